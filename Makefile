@@ -1,0 +1,114 @@
+# tuplekit. The README lists the targets.
+VERSION := 0.1.0
+TOOLS := splitlines colscan tuplecat
+
+BUILD ?= build
+CFLAGS ?= -O3 -g
+# Optional libraries to do without, as in `make WITHOUT=isal` or `make WITHOUT=all`.
+WITHOUT ?=
+
+# Each optional library: its header and its linker flags. The files lib/*/with/NAME.c are built if the
+# header is found, and lib/*/without/NAME.c if not.
+OPTIONAL := isal libdeflate zstd lz4 snappy pcre2
+isal.header := isa-l/igzip_lib.h
+isal.flags := -lisal
+libdeflate.header := libdeflate.h
+libdeflate.flags := -ldeflate
+zstd.header := zstd.h
+zstd.flags := -lzstd
+lz4.header := lz4frame.h
+lz4.flags := -llz4
+snappy.header := snappy-c.h
+snappy.flags := -lsnappy
+pcre2.header := pcre2.h
+pcre2.flags := -lpcre2-8
+
+has_header = $(shell $(CC) $(CPPFLAGS) -DPCRE2_CODE_UNIT_WIDTH=8 -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo yes)
+WANTED := $(if $(filter all,$(WITHOUT)),,$(filter-out $(WITHOUT),$(OPTIONAL)))
+FOUND := $(foreach name,$(WANTED),$(if $(call has_header,$($(name).header)),$(name)))
+MISSING := $(filter-out $(FOUND),$(OPTIONAL))
+
+PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -Ilib -Icmd -DTUPLEKIT_VERSION='"$(VERSION)"' \
+	-DTUPLEKIT_LIBRARIES='"$(strip zlib bzip2 lzma $(FOUND))"'
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) -pthread -fno-strict-aliasing -ffp-contract=off -ffunction-sections \
+	-fdata-sections $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) -pthread $(CFLAGS) -Wl,--gc-sections -Wl,--as-needed $(LDFLAGS)
+LIBRARIES = $(foreach name,$(FOUND),$($(name).flags)) -lz -lbz2 -llzma -lm $(LDLIBS)
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(foreach folder,$(1),$(folder)/*.c \
+	$(FOUND:%=$(folder)/with/%.c) $(MISSING:%=$(folder)/without/%.c))))
+ARCHIVES := $(BUILD)/libcommon.a $(BUILD)/libcore.a
+PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
+UNIT_TESTS := $(patsubst test/unit/%.c,$(BUILD)/test/%,$(wildcard test/unit/*_test.c))
+
+.PHONY: all deps demo test lint format clean FORCE
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SECONDEXPANSION:
+
+# After `deps`, the rest runs in a make of its own, which looks for the libraries afresh.
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+LATER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
+deps:
+	@test/deps.sh
+	$(if $(LATER_GOALS),@$(MAKE) --no-print-directory $(LATER_GOALS))
+$(LATER_GOALS): deps
+	@:
+else
+
+all: $(PROGRAMS)
+
+$(PROGRAMS): $(BUILD)/bin/%: $$(call objects,cmd/%) $(ARCHIVES)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBRARIES)
+
+$(BUILD)/test/%: $(BUILD)/obj/test/unit/%.o $(BUILD)/obj/test/unit/check.o $(ARCHIVES)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBRARIES)
+
+$(BUILD)/bench/%: $(BUILD)/obj/test/bench/%.o $(ARCHIVES)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBRARIES)
+
+$(BUILD)/libcore.a: $(call objects,lib/base lib/codec lib/line lib/tuple)
+$(BUILD)/libcommon.a: $(call objects,cmd/common)
+$(ARCHIVES):
+	@rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/obj/%.o: %.c $(BUILD)/flags
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+# Changes only when the flags or the libraries found do, and then everything is built again.
+$(BUILD)/flags: FORCE | $(BUILD)
+	$(file >$@.new,$(COMPILE) $(LINK) $(LIBRARIES))
+	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+
+$(BUILD):
+	@mkdir -p $@
+
+demo: all $(BUILD)/bench/generate
+	@PATH="$(abspath $(BUILD))/bin:$(abspath $(BUILD))/bench:$$PATH" test/demo.sh $(BUILD)/demo
+
+test: all $(UNIT_TESTS) $(BUILD)/bench/generate
+	@BUILD="$(abspath $(BUILD))" test/run.sh
+
+C_FILES = $(shell find cmd lib test -name '*.[ch]')
+
+format:
+	clang-format -i $(C_FILES)
+
+lint:
+	clang-format --dry-run --Werror $(C_FILES)
+	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(PROJECT_FLAGS) 2>&1 | \
+		awk '!/^[0-9]+ warnings? generated/ { print; failed = 1 } END { exit failed }'
+	shellcheck -x .ci/run $(shell find test -name '*.sh' -o -name '*.bash' -o -name '*.bats')
+	mandoc -T lint -W warning man/*
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+endif

@@ -1,0 +1,69 @@
+/* Aggregate functions. Their saved states are stored in partial results, so tuples(5) specifies them. */
+#ifndef COLSCAN_AGGREGATE_H
+#define COLSCAN_AGGREGATE_H
+
+#include "colscan/evaluate.h"
+
+/* What one aggregate is working with. */
+typedef struct {
+    Evaluator *evaluator;
+    const Expr *expr;
+    Arena *heap;    /* lasts as long as the states */
+    uint64_t order; /* of the row in hand, among all rows */
+    bool portable;  /* saved states leave this process, or come from another, so they hold no row's order */
+} Folding;
+
+/* Rows and where their states are: states + groups[row] * the state's size. */
+typedef struct {
+    uint8_t *states;
+    const uint32_t *groups;
+    uint32_t group_count;
+    Selection rows;
+} Targets;
+
+typedef enum {
+    ITEMS_NONE,
+    ITEMS_COUNTED,  /* it also needs each distinct value and its count, in order */
+    ITEMS_IN_ORDER, /* it also needs each value, in the order of the rows */
+} ItemUse;
+
+/* States start zeroed. */
+struct Aggregate {
+    const char *name; /* NULL ends a table */
+    unsigned arguments;
+    size_t state_size;
+    Field (*infer)(const Field *argument);
+    /* May change args[0] into the item to keep. */
+    bool (*add)(Folding *folding, void *state, Value *args);
+    void (*save)(const Folding *folding, const void *state, Buffer *out);
+    /* A fault fails the cursor. */
+    bool (*merge)(Folding *folding, void *state, Cursor *saved);
+    /* The result starts null, and may borrow from the heap. */
+    bool (*finish)(Folding *folding, void *state, Value *result);
+
+    /* The rest are optional. */
+    int variant;
+    bool allows_distinct, sees_nulls, takes_fraction;
+    /* A tight loop over values that are not null. Narrows the rows to those that it leaves to `add`. */
+    bool (*add_many)(Folding *folding, Targets *targets, const Vector *values);
+    ItemUse items;
+    /* Called after all merges and before `finish`. */
+    bool (*take_item)(Folding *folding, void *state, const Value *item, uint64_t count);
+};
+
+extern const Aggregate sum_aggregates[], choice_aggregates[], spread_aggregates[];
+
+/* One that takes so many arguments if there is one, else any of that name. */
+const Aggregate *aggregate_find(Slice name, unsigned arguments);
+void aggregate_suggest(Suggestion *suggestion);
+bool aggregate_check(const Expr *expr, Error *error);
+
+/* For the tables. */
+Field aggregate_long_type(const Field *argument);
+Field aggregate_double_type(const Field *argument);
+Field aggregate_same_type(const Field *argument);
+/* For a state that starts with its count, and saves only that. */
+void aggregate_save_count(const Folding *folding, const void *state, Buffer *out);
+bool aggregate_merge_count(Folding *folding, void *state, Cursor *saved);
+
+#endif

@@ -1,0 +1,185 @@
+/* Aggregates that keep values as they are: the least, the greatest, the first, the last, or all. */
+#include "colscan/aggregate.h"
+#include "tuple/frame.h"
+#include "tuple/order.h"
+
+/* A value with its own copy of any text. */
+typedef struct {
+    Value value;
+    uint8_t *room;
+    size_t capacity;
+} Held;
+
+static bool hold(Folding *folding, Held *held, const Value *value) {
+    held->value = value->kind ? *value : (Value){0};
+    if (!value_has_text(value))
+        return true;
+    if (value->text.size >= held->capacity) {
+        held->capacity = MAX(value->text.size + 1, 2 * held->capacity);
+        held->room = arena_allocate(folding->heap, held->capacity);
+    }
+    held->value.text.data = held->room;
+    return evaluator_check(folding->evaluator, held->room && memcpy(held->room, value->text.data, value->text.size));
+}
+
+static Value take_saved(Cursor *saved) {
+    const uint8_t *start = saved->at;
+    Value value = value_decode(saved);
+    if (kind_is_nested(value.kind) && !value_validate(slice_between(start, saved->at)))
+        cursor_fail(saved);
+    return saved->failed ? (Value){0} : value;
+}
+
+/* Values that sort alike may still print apart, as 1.0 and 1.00 do; which one wins must not be left to chance. */
+static int break_tie(const Value *a, const Value *b) {
+    if (a->kind != b->kind || a->scale != b->scale)
+        return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->scale, b->scale);
+    return kind_is_real(a->kind) ? COMPARE((int64_t)load64(&a->real), (int64_t)load64(&b->real))
+           : value_has_text(a)   ? slice_compare(a->text, b->text)
+                                 : 0;
+}
+
+static bool add_extreme(Folding *folding, void *state, Value *args) {
+    Held *best = state;
+    int wanted = folding->expr->aggregate->variant,
+        order = best->value.kind ? order_compare(args, &best->value, &folding->evaluator->keys) : wanted;
+    return ((order ? order : break_tie(args, &best->value)) != wanted || hold(folding, best, args)) &&
+           buffer_check(&folding->evaluator->keys, folding->evaluator->error);
+}
+
+/* Leaves to `add` only the rows that could win. */
+static bool extreme_many(Folding *folding, Targets *targets, const Vector *values) {
+    if (values->layout != LAYOUT_INTEGER && values->layout != LAYOUT_REAL)
+        return true;
+    Held *bests = (Held *)(void *)targets->states;
+    int wanted = folding->expr->aggregate->variant;
+    for (uint32_t i = 0; i < targets->rows.count; i++) {
+        uint32_t row = targets->rows.rows[i];
+        Held *best = &bests[targets->groups[row]];
+        if (LIKELY(best->value.kind == values->kind && best->value.scale == values->scale && !best->value.wide)) {
+            if (values->layout == LAYOUT_INTEGER
+                    ? (wanted < 0 ? values->integers[row] >= best->value.integer
+                                  : values->integers[row] <= best->value.integer)
+                    : (wanted < 0 ? values->reals[row] > best->value.real : values->reals[row] < best->value.real))
+                continue;
+        }
+        Value value = vector_get(values, row);
+        if (!add_extreme(folding, best, &value))
+            return false;
+    }
+    targets->rows.count = 0;
+    return true;
+}
+
+static void save_held(const Folding *folding, const void *state, Buffer *out) {
+    (void)folding;
+    value_encode(out, &((const Held *)state)->value);
+}
+
+static bool merge_extreme(Folding *folding, void *state, Cursor *saved) {
+    Value value = take_saved(saved);
+    return !value.kind || add_extreme(folding, state, &value);
+}
+
+static bool finish_held(Folding *folding, void *state, Value *result) {
+    (void)folding;
+    *result = ((Held *)state)->value;
+    return true;
+}
+
+/* For first and last the key is null, and only the order counts. */
+typedef struct {
+    Held chosen, key;
+    uint64_t order; /* one more than the row's; 0 if there is none yet */
+} Choice;
+
+static bool choose(Folding *folding, Choice *choice, const Value *value, const Value *key, uint64_t order) {
+    int wanted = folding->expr->aggregate->variant;
+    int verdict = !choice->order ? wanted
+                  : key->kind    ? order_compare(key, &choice->key.value, &folding->evaluator->keys)
+                                 : COMPARE(order, choice->order);
+    if (verdict ? verdict != wanted : order > choice->order)
+        return buffer_check(&folding->evaluator->keys, folding->evaluator->error);
+    choice->order = order;
+    return hold(folding, &choice->chosen, value) && hold(folding, &choice->key, key);
+}
+
+static bool add_choice(Folding *folding, void *state, Value *args) {
+    bool has_key = folding->expr->count > 1;
+    return (has_key && !args[1].kind) ||
+           choose(folding, state, args, has_key ? &args[1] : &(Value){0}, folding->order + 1);
+}
+
+static void save_choice(const Folding *folding, const void *state, Buffer *out) {
+    const Choice *choice = state;
+    buffer_append_varint(out, folding->portable ? choice->order > 0 : choice->order);
+    value_encode(out, &choice->chosen.value);
+    value_encode(out, &choice->key.value);
+}
+
+static bool merge_choice(Folding *folding, void *state, Cursor *saved) {
+    uint64_t order = (uint64_t)cursor_varint(saved);
+    Value value = take_saved(saved), key = take_saved(saved);
+    return !order || choose(folding, state, &value, &key, folding->portable ? folding->order + 1 : order);
+}
+
+/* The items are gathered only while one group is finished. */
+typedef struct {
+    uint64_t count;
+    uint8_t *items;
+    size_t size, capacity;
+} List;
+
+static bool take_list_item(Folding *folding, void *state, const Value *item, uint64_t count) {
+    (void)count;
+    List *list = state;
+    Buffer *encoded = &folding->evaluator->text;
+    encoded->size = 0;
+    value_encode(encoded, item);
+    if (list->size + encoded->size > FRAME_MAX_PAYLOAD / 2)
+        return error_set(folding->evaluator->error, "%.*s: a list is over the limit of %d MiB",
+                         SLICE_ARGS(folding->expr->source), FRAME_MAX_PAYLOAD >> 21);
+    if (list->size + encoded->size > list->capacity) {
+        list->capacity = 2 * (list->size + encoded->size);
+        uint8_t *larger = arena_allocate(folding->heap, list->capacity);
+        list->items = larger && list->size ? memcpy(larger, list->items, list->size) : larger;
+    }
+    if (!list->items || encoded->failed)
+        return error_memory(folding->evaluator->error);
+    memcpy(list->items + list->size, encoded->data, encoded->size);
+    list->size += encoded->size;
+    return true;
+}
+
+static bool add_to_list(Folding *folding, void *state, Value *args) {
+    ((List *)state)->count++;
+    return !folding->expr->variant || take_list_item(folding, state, args, 1);
+}
+
+static bool finish_list(Folding *folding, void *state, Value *result) {
+    (void)folding;
+    const List *list = state;
+    if (list->size)
+        *result = value_text(KIND_LIST, (Slice){list->items, list->size});
+    return true;
+}
+
+static Field list_type(const Field *argument) {
+    return (Field){.kind = KIND_LIST, .child_count = 1, .children = argument};
+}
+
+#define EXTREME \
+    sizeof(Held), aggregate_same_type, add_extreme, save_held, merge_extreme, finish_held, .add_many = extreme_many
+#define CHOICE sizeof(Choice), aggregate_same_type, add_choice, save_choice, merge_choice, finish_held
+
+const Aggregate choice_aggregates[] = {
+    {"min", 1, EXTREME, .variant = -1},
+    {"max", 1, EXTREME, .variant = 1},
+    {"first", 1, CHOICE, .variant = -1, .sees_nulls = true},
+    {"last", 1, CHOICE, .variant = 1, .sees_nulls = true},
+    {"arg_min", 2, CHOICE, .variant = -1},
+    {"arg_max", 2, CHOICE, .variant = 1},
+    {"list", 1, sizeof(List), list_type, add_to_list, aggregate_save_count, aggregate_merge_count, finish_list,
+     .allows_distinct = true, .sees_nulls = true, .items = ITEMS_IN_ORDER, .take_item = take_list_item},
+    {0},
+};

@@ -1,0 +1,293 @@
+/* Counts, sums, means and deviations. All are exact until the last step, so no order of rows changes them. */
+#include "colscan/aggregate.h"
+#include "colscan/exact_sum.h"
+
+#include <math.h>
+
+enum { LOOK_AHEAD = 16, MANY_GROUPS = 8192, FEW_GROUPS = 64, LANES = 4 };
+
+static bool add_count(Folding *folding, void *state, Value *args) {
+    if (folding->expr->aggregate->variant && !coerce_boolean(folding->evaluator, folding->expr->args[0], args))
+        return false;
+    *(uint64_t *)state += !folding->expr->aggregate->variant || args->integer;
+    return true;
+}
+
+static bool count_many(Folding *folding, Targets *targets, const Vector *values) {
+    (void)folding, (void)values;
+    uint64_t *counts = (uint64_t *)(void *)targets->states;
+    const uint32_t *groups = targets->groups, *rows = targets->rows.rows;
+    uint32_t count = targets->rows.count, i = 0;
+    targets->rows.count = 0;
+    if (targets->group_count == 1) {
+        counts[0] += count;
+        return true;
+    }
+    /* Neighbouring rows count apart, so that one does not wait for the other's store. */
+    if (targets->group_count <= FEW_GROUPS) {
+        uint32_t lanes[FEW_GROUPS][LANES] = {0};
+        for (; i + LANES <= count; i += LANES)
+            for (uint32_t k = 0; k < LANES; k++)
+                lanes[groups[rows[i + k]]][k]++;
+        for (uint32_t group = 0; group < targets->group_count; group++)
+            for (uint32_t k = 0; k < LANES; k++)
+                counts[group] += lanes[group][k];
+    }
+    for (; i < count; i++)
+        counts[groups[rows[i]]]++;
+    return true;
+}
+
+static bool finish_count(Folding *folding, void *state, Value *result) {
+    (void)folding;
+    *result = value_long(*(int64_t *)state);
+    return true;
+}
+
+typedef struct {
+    Int128 exact;
+    uint64_t tally; /* the count, above a byte for the scale */
+    ExactSum *real;
+} Sum;
+
+enum { ONE_MORE = 256 };
+
+static bool overflow(const Folding *folding) {
+    return error_set(folding->evaluator->error, "%.*s: overflow: the sum is out of range%s",
+                     SLICE_ARGS(folding->expr->source),
+                     folding->expr->aggregate->allows_distinct ? "; past 38 digits, cast to double" : "");
+}
+
+static bool add_exact(const Folding *folding, Sum *sum, Int128 unscaled, unsigned scale) {
+    unsigned own = (uint8_t)sum->tally;
+    bool fits = scale == own ||
+                (scale > own ? number_scale_up(&sum->exact, scale - own) : number_scale_up(&unscaled, own - scale));
+    sum->tally += MAX(scale, own) - own;
+    Int128 total = 0;
+    fits = fits && !__builtin_add_overflow(sum->exact, unscaled, &total);
+    sum->exact = total;
+    return fits || overflow(folding);
+}
+
+static ExactSum *real_part(const Folding *folding, Sum *sum) {
+    if (UNLIKELY(!sum->real))
+        sum->real = ARENA_ZEROED(folding->heap, ExactSum, 1);
+    return sum->real;
+}
+
+static bool add_sum(Folding *folding, void *state, Value *args) {
+    Sum *sum = state;
+    if (args->kind != KIND_BOOLEAN && !coerce_number(folding->evaluator, folding->expr->args[0], args))
+        return false;
+    sum->tally += ONE_MORE;
+    if (kind_is_real(args->kind))
+        return evaluator_check(folding->evaluator,
+                               real_part(folding, sum) && exact_sum_add(sum->real, args->real, folding->heap));
+    return args->wide ? overflow(folding) : add_exact(folding, sum, args->integer, args->scale);
+}
+
+/* With few groups and small values, a batch is summed in 64 bits first, with the count in the low bits. */
+static bool sum_few(Folding *folding, Targets *targets, const Vector *values) {
+    enum { COUNT_BITS = 17, VALUE_BITS = 64 - 2 * COUNT_BITS };
+    uint64_t lanes[FEW_GROUPS][LANES] = {0}, all = 0;
+    const uint32_t *groups = targets->groups, *rows = targets->rows.rows;
+    const uint64_t *integers = (const uint64_t *)values->integers;
+    uint32_t count = targets->rows.count / LANES * LANES;
+    for (uint32_t i = 0; i < count; i += LANES)
+        for (uint32_t k = 0; k < LANES; k++) {
+            uint32_t row = rows[i + k];
+            all |= integers[row];
+            lanes[groups[row]][k] += integers[row] << COUNT_BITS | 1;
+        }
+    if (all >> VALUE_BITS)
+        return true;
+    targets->rows = (Selection){rows + count, targets->rows.count - count};
+    for (uint32_t group = 0; group < targets->group_count; group++) {
+        Sum *sum = (Sum *)(void *)targets->states + group;
+        uint64_t total = 0;
+        for (uint32_t k = 0; k < LANES; k++)
+            total += lanes[group][k];
+        sum->tally += total % (1 << COUNT_BITS) * ONE_MORE;
+        if (total && !add_exact(folding, sum, total >> COUNT_BITS, values->scale))
+            return false;
+    }
+    return true;
+}
+
+ALWAYS_INLINE bool sum_rows(Folding *folding, Targets *targets, const Vector *values, Layout layout, uint32_t *rest) {
+    Sum *sums = (Sum *)(void *)targets->states;
+    const Selection rows = targets->rows;
+    const uint32_t *groups = targets->groups, prefetched = targets->group_count > MANY_GROUPS ? rows.count : 0;
+    targets->rows = (Selection){rest, 0};
+    for (uint32_t i = 0; i < rows.count; i++) {
+        uint32_t row = rows.rows[i], scale = values->scale;
+        Sum *sum = &sums[groups[row]];
+        int64_t unscaled = values->integers[row];
+        Int128 total;
+        if (i + LOOK_AHEAD < prefetched)
+            __builtin_prefetch(&sums[groups[rows.rows[i + LOOK_AHEAD]]], 1);
+        if (layout == LAYOUT_TEXT &&
+            UNLIKELY(!number_parse_plain(vector_text(values, row).data, values->spans[row].size, &unscaled, &scale))) {
+            rest[targets->rows.count++] = row;
+            continue;
+        }
+        sum->tally += ONE_MORE;
+        if (layout == LAYOUT_REAL) {
+            if (UNLIKELY(!real_part(folding, sum) || !exact_sum_add(sum->real, values->reals[row], folding->heap)))
+                return error_memory(folding->evaluator->error);
+        } else if (LIKELY(scale == (uint8_t)sum->tally && !__builtin_add_overflow(sum->exact, unscaled, &total))) {
+            sum->exact = total;
+        } else if (!add_exact(folding, sum, unscaled, scale)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool sum_many(Folding *folding, Targets *targets, const Vector *values) {
+    if (values->layout == LAYOUT_REAL)
+        return sum_rows(folding, targets, values, LAYOUT_REAL, NULL);
+    if (values->layout == LAYOUT_INTEGER && values->kind <= KIND_DECIMAL)
+        return (targets->group_count > FEW_GROUPS || sum_few(folding, targets, values)) &&
+               sum_rows(folding, targets, values, LAYOUT_INTEGER, NULL);
+    uint32_t *rest = EVALUATOR_ARRAY(folding->evaluator, uint32_t, targets->rows.count);
+    return rest && (values->layout != LAYOUT_TEXT || sum_rows(folding, targets, values, LAYOUT_TEXT, rest));
+}
+
+static void save_sum(const Folding *folding, const void *state, Buffer *out) {
+    (void)folding;
+    const Sum *sum = state;
+    buffer_append_varint(out, sum->tally / ONE_MORE);
+    buffer_append(out, (uint8_t[]){(uint8_t)sum->tally, sum->real != NULL}, 2);
+    buffer_append_varint(out, zigzag_encode(sum->exact));
+    if (sum->real)
+        exact_sum_save(sum->real, out);
+}
+
+static bool merge_sum(Folding *folding, void *state, Cursor *saved) {
+    Sum *sum = state;
+    sum->tally += (uint64_t)cursor_varint(saved) * ONE_MORE;
+    unsigned scale = cursor_byte(saved), has_real = cursor_byte(saved);
+    if (scale > NUMBER_MAX_DIGITS)
+        cursor_fail(saved);
+    Int128 exact = zigzag_decode(cursor_varint(saved));
+    return saved->failed ||
+           (add_exact(folding, sum, exact, scale) &&
+            (!has_real || evaluator_check(folding->evaluator, real_part(folding, sum) &&
+                                                                  exact_sum_merge(sum->real, saved, folding->heap))));
+}
+
+static bool finish_sum(Folding *folding, void *state, Value *result) {
+    Sum *sum = state;
+    uint64_t count = sum->tally / ONE_MORE;
+    unsigned scale = (uint8_t)sum->tally;
+    bool is_mean = folding->expr->aggregate->variant, overflowed = false;
+    if (!count)
+        return true;
+    if (sum->real) {
+        if (!evaluator_check(folding->evaluator,
+                             exact_sum_add(sum->real, number_to_double(sum->exact, scale), folding->heap)))
+            return false;
+        *result = value_double(exact_sum_value(sum->real, &overflowed) / (is_mean ? (double)count : 1));
+    } else if (is_mean) {
+        /* One division, of two numbers that are usually exact. */
+        *result = value_double((double)sum->exact / ((double)count * (double)number_power(scale)));
+    } else {
+        *result = value_counted(scale ? KIND_DECIMAL : KIND_BIGINTEGER, sum->exact, scale);
+        overflowed = !value_in_range(result->kind, sum->exact, scale);
+    }
+    return !overflowed || overflow(folding);
+}
+
+static Field sum_type(const Field *argument) {
+    if (argument->kind == KIND_DECIMAL)
+        return (Field){.kind = KIND_DECIMAL, .scale = argument->scale};
+    return (Field){.kind = kind_is_real(argument->kind)        ? KIND_DOUBLE
+                           : argument->kind <= KIND_BIGINTEGER ? KIND_BIGINTEGER
+                                                               : KIND_ANY};
+}
+
+typedef struct {
+    uint64_t count;
+    ExactSum values, squares;
+} Moments;
+
+static bool add_moments(Folding *folding, void *state, Value *args) {
+    Moments *moments = state;
+    if (!coerce_number(folding->evaluator, folding->expr->args[0], args))
+        return false;
+    double value = value_to_double(args);
+    moments->count++;
+    return evaluator_check(folding->evaluator,
+                           exact_sum_add(&moments->values, value, folding->heap) &&
+                               exact_sum_add_product(&moments->squares, value, value, folding->heap));
+}
+
+static void save_moments(const Folding *folding, const void *state, Buffer *out) {
+    const Moments *moments = state;
+    aggregate_save_count(folding, state, out);
+    exact_sum_save(&moments->values, out);
+    exact_sum_save(&moments->squares, out);
+}
+
+static bool merge_moments(Folding *folding, void *state, Cursor *saved) {
+    Moments *moments = state;
+    aggregate_merge_count(folding, state, saved);
+    return evaluator_check(folding->evaluator, exact_sum_merge(&moments->values, saved, folding->heap) &&
+                                                   exact_sum_merge(&moments->squares, saved, folding->heap));
+}
+
+enum { SAMPLE = 1, ROOT = 2, PARTS = 4 };
+
+/* Empties the sum into a few doubles that add up to it. */
+static bool split_sum(ExactSum *sum, double *parts, bool *overflowed, Arena *heap) {
+    for (int i = 0; i < PARTS; i++) {
+        parts[i] = exact_sum_value(sum, overflowed);
+        if (!exact_sum_add(sum, -parts[i], heap))
+            return false;
+    }
+    return true;
+}
+
+/* n * sum(x^2) - sum(x)^2 cancels badly in floating point, so it too is summed exactly. */
+static bool finish_deviation(Folding *folding, void *state, Value *result) {
+    Moments *moments = state;
+    int variant = folding->expr->aggregate->variant;
+    if (moments->count <= (variant & SAMPLE))
+        return true;
+    double values[PARTS], squares[PARTS], count = (double)moments->count;
+    bool overflowed = moments->squares.specials && !moments->values.specials;
+    ExactSum spread = {0};
+    bool added = split_sum(&moments->values, values, &overflowed, folding->heap) &&
+                 split_sum(&moments->squares, squares, &overflowed, folding->heap);
+    for (int i = 0; added && i < PARTS; i++) {
+        added = exact_sum_add_product(&spread, count, squares[i], folding->heap);
+        for (int k = 0; added && k < PARTS; k++)
+            added = exact_sum_add_product(&spread, -values[i], values[k], folding->heap);
+    }
+    double variance = exact_sum_value(&spread, &overflowed) / (count * (count - (variant & SAMPLE)));
+    variance = variance < 0 ? 0 : variance;
+    *result = value_double(variant & ROOT ? sqrt(variance) : variance);
+    return evaluator_check(folding->evaluator, added) && (!overflowed || overflow(folding));
+}
+
+#define COUNTER \
+    sizeof(uint64_t), aggregate_long_type, add_count, aggregate_save_count, aggregate_merge_count, finish_count
+#define SUM_STEPS add_sum, save_sum, merge_sum, finish_sum, .allows_distinct = true, .add_many = sum_many
+#define DEVIATION(name, flags) \
+    { \
+        name, 1, sizeof(Moments), aggregate_double_type, add_moments, save_moments, merge_moments, finish_deviation, \
+            .variant = (flags) \
+    }
+
+const Aggregate sum_aggregates[] = {
+    {"count", 1, COUNTER, .allows_distinct = true, .add_many = count_many},
+    {"count", 0, COUNTER, .add_many = count_many},
+    {"count_if", 1, COUNTER, .variant = true},
+    {"sum", 1, sizeof(Sum), sum_type, SUM_STEPS},
+    {"avg", 1, sizeof(Sum), aggregate_double_type, SUM_STEPS, .variant = true},
+    DEVIATION("stddev", SAMPLE | ROOT),
+    DEVIATION("stddev_pop", ROOT),
+    DEVIATION("variance", SAMPLE),
+    {0},
+};

@@ -1,0 +1,302 @@
+#include "colscan/engine.h"
+
+#include "colscan/sort_rows.h"
+#include "colscan/unnest.h"
+#include "tuple/order.h"
+
+#include <stdlib.h>
+
+const BoundQuery *engine_bind(Engine *engine, const Schema *input, Error *error) {
+    pthread_mutex_lock(&engine->lock);
+    BoundQuery *found = NULL;
+    for (size_t i = BUFFER_COUNT(&engine->bindings, BoundQuery *); !found && i-- > 0;)
+        if (BUFFER_ITEMS(&engine->bindings, BoundQuery *)[i]->binding.input == input)
+            found = BUFFER_ITEMS(&engine->bindings, BoundQuery *)[i];
+    if (!found) {
+        found = ARENA_ARRAY(&engine->arena, BoundQuery, 1);
+        if (found ? query_bind(engine->query, input, engine->first_count, found, &engine->arena, error)
+                  : error_memory(error))
+            buffer_append(&engine->bindings, (const void *)&found, sizeof(BoundQuery *));
+        else
+            found = NULL;
+    }
+    pthread_mutex_unlock(&engine->lock);
+    return found;
+}
+
+static bool open_sorter(Engine *engine, Error *error) {
+    /* Groups are sorted on one thread, while their tables or their parts still hold half the memory. */
+    bool groups = engine->query->groups;
+    sorter_close(&engine->sorter);
+    return sorter_open(&engine->sorter, groups ? 1 : engine->threads, engine->settings->memory / (1 + groups),
+                       engine->settings->output.limit, error);
+}
+
+bool engine_open(Engine *engine, Settings *settings, Query *query, Sink *sink, const Schema *input, Error *error) {
+    *engine = (Engine){
+        settings, query, sink, settings->tool.threads, .lock = PTHREAD_MUTEX_INITIALIZER, .first_count = input->count};
+    engine->streams_windows = settings->window && input->followed;
+    if (engine->streams_windows)
+        engine->threads = 1;
+    engine->workers = calloc(engine->threads, sizeof *engine->workers);
+    if (!engine->workers)
+        return error_memory(error);
+    engine->latest = engine_bind(engine, input, error);
+    return engine->latest && open_sorter(engine, error) &&
+           (!settings->summary || summary_open(&engine->summary, settings, error)) &&
+           (!query->groups ||
+            grouping_open(&engine->grouping, engine->latest->slots, query->keys.count, query->aggregates,
+                          query->aggregate_count, engine->threads, settings->memory, error));
+}
+
+void engine_close(Engine *engine) {
+    for (unsigned i = 0; engine->workers && i < engine->threads; i++)
+        evaluator_free(&engine->workers[i].evaluator);
+    free(engine->workers);
+    grouping_close(&engine->grouping);
+    sorter_close(&engine->sorter);
+    summary_close(&engine->summary);
+    job_release(&engine->job);
+    buffer_free(&engine->bindings);
+    arena_free(&engine->arena);
+}
+
+static Evaluator *set_up(Engine *engine, Worker *worker, Job *job, Batch *batch, Error *error) {
+    Evaluator *evaluator = &worker->evaluator;
+    evaluator->program = &engine->query->program;
+    evaluator->binding = &worker->bound->binding;
+    evaluator->batch = batch;
+    evaluator->arena = &job->arena;
+    evaluator->error = error;
+    return evaluator;
+}
+
+/* With groups, the first `key_count` columns are slots as they stand. */
+static bool make_output(const BoundQuery *bound, Evaluator *evaluator, uint32_t key_count, Batch *output) {
+    const Batch *input = evaluator->batch;
+    *output = (Batch){.schema = bound->output,
+                      .columns = EVALUATOR_ARRAY(evaluator, Vector, bound->output->count),
+                      .rows = input->rows,
+                      .selection = input->selection};
+    for (uint32_t i = 0; output->columns && i < bound->output->count; i++) {
+        if (i < key_count)
+            output->columns[i] = evaluator->slots[i];
+        else if (!(bound->sources[i] ? evaluate(evaluator, bound->sources[i], input->selection, &output->columns[i])
+                                     : evaluate_column(evaluator, bound->places[i], &output->columns[i])))
+            return false;
+    }
+    return output->columns;
+}
+
+/* Groups that tie under -s are in the order of their keys. */
+static bool add_to_sort(Engine *engine, Worker *worker, uint32_t key_count, uint64_t order) {
+    const Items *sort = &engine->query->sort;
+    Evaluator *evaluator = &worker->evaluator;
+    Batch *batch = evaluator->batch, output;
+    unsigned lane = (unsigned)(worker - engine->workers);
+    SortKey *keys = EVALUATOR_ARRAY(evaluator, SortKey, sort->count + key_count);
+    for (uint32_t k = 0; keys && k < sort->count + key_count && batch->selection.count; k++) {
+        keys[k] = (SortKey){k < sort->count ? (Vector){0} : evaluator->slots[k - sort->count],
+                            k < sort->count && sort->items[k].descending};
+        if ((k < sort->count && !evaluate(evaluator, sort->items[k].expr, batch->selection, &keys[k].values)) ||
+            (!k &&
+             !sort_drop_hopeless(&engine->sorter, lane, keys, &batch->selection, evaluator->arena, evaluator->error)))
+            return false;
+    }
+    return keys && (!batch->selection.count || (make_output(worker->bound, evaluator, key_count, &output) &&
+                                                sort_add_rows(&engine->sorter, lane, &output, keys,
+                                                              sort->count + key_count, order, evaluator->error)));
+}
+
+static bool add_to_groups(Engine *engine, Worker *worker, uint64_t order) {
+    const Items *items = &engine->query->keys;
+    Evaluator *evaluator = &worker->evaluator;
+    unsigned index = (unsigned)(worker - engine->workers);
+    if (engine->settings->merge)
+        return grouping_add_parts(&engine->grouping, index, evaluator, evaluator->batch->columns, order);
+    Vector *keys = EVALUATOR_ARRAY(evaluator, Vector, items->count);
+    Selection rows = evaluator->batch->selection;
+    for (uint32_t k = 0; keys && k < items->count; k++)
+        if (!evaluate(evaluator, items->items[k].expr, rows, &keys[k]))
+            return false;
+    for (uint32_t i = 0; keys && engine->streams_windows && engine->closed_before.kind && i < rows.count; i++) {
+        Value window = vector_get(keys, rows.rows[i]);
+        engine->has_late_rows |= !window.kind || order_compare(&window, &engine->closed_before, &evaluator->keys) < 0;
+    }
+    return keys && grouping_add_rows(&engine->grouping, index, evaluator, keys, order);
+}
+
+/* The evaluator's batch has passed -w. */
+static Step take_rows(Engine *engine, Worker *worker, Job *job, uint64_t order) {
+    Evaluator *evaluator = &worker->evaluator;
+    Batch output;
+    if (engine->query->groups)
+        return step_from(add_to_groups(engine, worker, order));
+    if (engine->query->sort.count)
+        return step_from(add_to_sort(engine, worker, 0, order));
+    if (!make_output(worker->bound, evaluator, 0, &output))
+        return STEP_FAILED;
+    if (engine->settings->summary)
+        return step_from(summary_add(&engine->summary, job->pool.worker, &output, evaluator));
+    worker->has_written = true;
+    return sink_put(engine->sink, job, &output, evaluator->error);
+}
+
+static Step take_items(Engine *engine, Worker *worker, Job *job, uint64_t order) {
+    Unnester unnester;
+    Batch batch;
+    Vector items;
+    Step step = step_from(unnest_start(&unnester, &worker->evaluator, engine->query->unnested)), made = STEP_OK;
+    /* A job's items are numbered on from its start, in place of its rows. */
+    if (worker->unnested >> ORIGIN_JOB_SHIFT != order >> ORIGIN_JOB_SHIFT)
+        worker->unnested = order >> ORIGIN_JOB_SHIFT << ORIGIN_JOB_SHIFT;
+    ArenaMark mark = arena_mark(&job->arena);
+    while (step == STEP_OK && (made = unnest_next(&unnester, &batch, &items)) == STEP_OK) {
+        set_up(engine, worker, job, &batch, worker->evaluator.error)->slots = &items;
+        step = take_rows(engine, worker, job, worker->unnested);
+        worker->unnested += batch.rows;
+        arena_rewind(&job->arena, mark);
+    }
+    unnest_free(&unnester);
+    return made == STEP_FAILED ? made : step;
+}
+
+static Step run_batch(Engine *engine, Worker *worker, Job *job, Batch *batch, uint64_t order, Error *error) {
+    const Query *query = engine->query;
+    Evaluator *evaluator = set_up(engine, worker, job, batch, error);
+    if (query->where && !evaluate_filter(evaluator, query->where))
+        return STEP_FAILED;
+    return !batch->selection.count ? STEP_OK
+           : query->unnested       ? take_items(engine, worker, job, order)
+                                   : take_rows(engine, worker, job, order);
+}
+
+static bool streams_rows(const Engine *engine) {
+    return !engine->query->groups && !engine->query->sort.count && !engine->settings->summary;
+}
+
+static Step take(void *context, Job *job, Batch *batch, const Origin *origin, Error *error) {
+    Engine *engine = context;
+    Worker *worker = &engine->workers[job->pool.worker];
+    if (!worker->bound || worker->bound->binding.input != batch->schema)
+        worker->bound = engine_bind(engine, batch->schema, error);
+    if (!worker->bound)
+        return STEP_FAILED;
+    worker->evaluator.path = origin->path;
+    worker->has_written = false;
+    Selection all = batch->selection;
+    Step step = run_batch(engine, worker, job, batch, origin->order, error);
+    if (step != STEP_FAILED || worker->has_written || !streams_rows(engine))
+        return step;
+    /* Going row by row makes the output end just before the failing row, wherever the batch began. */
+    for (uint32_t i = 0; batch->load && i < batch->schema->count; i++)
+        batch->columns[i].layout = LAYOUT_OMITTED;
+    batch->selection = all;
+    for (uint32_t i = 0; batch->load && i < batch->schema->count; i++)
+        if (worker->bound->wanted[i] && !batch->load(batch, i, error))
+            return STEP_FAILED;
+    step = STEP_OK;
+    ArenaMark mark = arena_mark(&job->arena);
+    for (uint32_t i = 0; step == STEP_OK && i < all.count; i++, arena_rewind(&job->arena, mark)) {
+        batch->selection = (Selection){all.rows + i, 1};
+        step = run_batch(engine, worker, job, batch, origin->order, error);
+    }
+    return step;
+}
+
+static const bool *find_wanted(void *context, Job *job, const Schema *schema) {
+    (void)job;
+    const BoundQuery *bound = engine_bind(context, schema, &(Error){0});
+    return bound ? bound->wanted : NULL;
+}
+
+static bool declare(void *context, const Schema *schema, Error *error) {
+    Engine *engine = context;
+    if (engine->latest->binding.input->version < schema->version)
+        engine->latest = engine_bind(engine, schema, error);
+    return engine->latest && (!streams_rows(engine) || sink_declare(engine->sink, engine->latest->output, error));
+}
+
+static Step take_groups(void *context, Vector *slots, uint32_t rows, bool ordered, Error *error) {
+    Engine *engine = context;
+    const Query *query = engine->query;
+    Worker *worker = &engine->workers[0];
+    Batch groups = {.rows = rows, .selection = selection_all(rows)}, output;
+    Evaluator *evaluator = set_up(engine, worker, &engine->job, &groups, error);
+    uint32_t as_they_stand = query->keys.count;
+    evaluator->slots = slots;
+    if (engine->settings->partial) {
+        Vector *columns = EVALUATOR_ARRAY(evaluator, Vector, as_they_stand + 3);
+        if (!columns)
+            return STEP_FAILED;
+        memcpy(columns, slots, (as_they_stand + 2) * sizeof *columns);
+        columns[as_they_stand + 2] = vector_null(false);
+        evaluator->slots = columns;
+        as_they_stand += 3;
+    } else if (query->having && !evaluate_filter(evaluator, query->having)) {
+        return STEP_FAILED;
+    } else if (query->keys.count && (!ordered || query->sort.count)) {
+        return step_from(add_to_sort(engine, worker, query->keys.count, 0));
+    }
+    if (!make_output(worker->bound, evaluator, as_they_stand, &output) ||
+        sink_put(engine->sink, &engine->job, &output, error) == STEP_FAILED)
+        return STEP_FAILED;
+    return sink_commit(engine->sink, &engine->job, error);
+}
+
+static bool write_groups(Engine *engine, const Value *before, Error *error) {
+    engine->workers[0].bound = engine->latest;
+    GroupOutput output = {engine->latest->slots, engine->settings->partial, before, engine, take_groups};
+    return grouping_finish(&engine->grouping, set_up(engine, &engine->workers[0], &engine->job, NULL, error),
+                           &output) &&
+           sort_write_rows(&engine->sorter, engine->latest->output, engine->sink, engine->threads, error) &&
+           open_sorter(engine, error);
+}
+
+/* Writes the windows that end by `microseconds`, and any that late rows have opened again. */
+static Step close_windows(Engine *engine, int64_t microseconds, Error *error) {
+    Worker *worker = &engine->workers[0];
+    worker->bound = engine->latest;
+    arena_reset(&engine->job.arena);
+    Evaluator *evaluator = set_up(engine, worker, &engine->job, NULL, error);
+    Vector time = {.layout = LAYOUT_INTEGER, .kind = KIND_TIMESTAMP, .scale = 6, .integers = &microseconds}, windows;
+    evaluator->substitute = &time;
+    bool found = evaluate(evaluator, engine->query->keys.items[0].expr, selection_all(1), &windows);
+    evaluator->substitute = NULL;
+    if (!found)
+        return STEP_FAILED;
+    Value current = vector_get(&windows, 0);
+    bool moved = !engine->closed_before.kind || order_compare(&current, &engine->closed_before, &evaluator->keys) > 0;
+    if (moved)
+        engine->closed_before = current;
+    if (!moved && !engine->has_late_rows)
+        return STEP_OK;
+    engine->has_late_rows = false;
+    value_rescale(&current, 6);
+    if (!write_groups(engine, &engine->closed_before, error) ||
+        !sink_heartbeat(engine->sink, (int64_t)current.integer, error) || !sink_flush(engine->sink, error))
+        return STEP_FAILED;
+    return engine->sink->rows_left ? STEP_OK : STEP_END;
+}
+
+static Step heartbeat(void *context, Job *job, int64_t microseconds, Error *error) {
+    (void)job;
+    Engine *engine = context;
+    if (engine->streams_windows && !engine->settings->merge)
+        return close_windows(engine, microseconds, error);
+    return step_from(!streams_rows(engine) || sink_heartbeat(engine->sink, microseconds, error));
+}
+
+Consumer engine_consumer(Engine *engine) { return (Consumer){engine, find_wanted, take, declare, heartbeat}; }
+
+bool engine_finish(Engine *engine, Error *error) {
+    const Schema *output = engine->latest->output;
+    engine->workers[0].bound = engine->latest;
+    if (engine->settings->summary)
+        return summary_write(&engine->summary, output, engine->sink, &engine->job,
+                             set_up(engine, &engine->workers[0], &engine->job, NULL, error)) &&
+               sink_commit(engine->sink, &engine->job, error) != STEP_FAILED;
+    return sink_declare(engine->sink, output, error) &&
+           (engine->query->groups ? write_groups(engine, NULL, error)
+                                  : sort_write_rows(&engine->sorter, output, engine->sink, engine->threads, error));
+}

@@ -1,0 +1,316 @@
+/* Columns, logic and choice; the rest is handed on. */
+#include "colscan/evaluate.h"
+
+#include "base/cpu.h"
+#include "colscan/compare.h"
+#include "colscan/function.h"
+
+enum { TRUTH_UNKNOWN = 4, TRUTH_PENDING = 8 };
+
+typedef struct {
+    uint64_t identity;
+    Buffer truths;
+} Memo;
+
+void evaluator_free(Evaluator *evaluator) {
+    for (size_t i = 0; i < BUFFER_COUNT(&evaluator->memos, Memo); i++)
+        buffer_free(&BUFFER_ITEMS(&evaluator->memos, Memo)[i].truths);
+    buffer_free(&evaluator->memos);
+    buffer_free(&evaluator->text);
+    buffer_free(&evaluator->keys);
+    matcher_free(evaluator->matcher);
+}
+
+void *evaluator_allocate(Evaluator *evaluator, size_t size) {
+    void *memory = arena_allocate(evaluator->arena, size);
+    evaluator_check(evaluator, memory);
+    return memory;
+}
+
+bool evaluate_column(Evaluator *evaluator, uint32_t place, Vector *result) {
+    Batch *batch = evaluator->batch;
+    if (place >= FILE_COLUMN) {
+        Value value = place == FILE_COLUMN ? value_text(KIND_STRING, slice_of(evaluator->path)) : (Value){0};
+        return evaluator_check(evaluator, vector_constant(result, &value, evaluator->arena));
+    }
+    if (batch->columns[place].layout == LAYOUT_OMITTED && !batch->load(batch, place, evaluator->error))
+        return false;
+    *result = batch->columns[place];
+    return true;
+}
+
+/* Writes the rows whose truth is, or is not, `wanted`. `to` may be the selection's own array. */
+ALWAYS_INLINE Selection narrow_body(Selection rows, const uint8_t *truth, uint8_t wanted, bool equal, uint32_t *to) {
+    uint32_t count = 0, i = 0;
+    const uint64_t ones = UINT64_MAX / 255;
+    /* Eight rows at a time, while few are kept. */
+    for (; equal && selection_is_dense(rows) && i + 8 <= rows.count && count < 16 + i / 8; i += 8) {
+        uint64_t other = load64(truth + i) ^ ones * wanted;
+        for (uint64_t bits = ~(other | other >> 1) & ones; bits; bits &= bits - 1)
+            to[count++] = i + (uint32_t)__builtin_ctzll(bits) / 8;
+    }
+    for (; i < rows.count; i++) {
+        uint32_t row = rows.rows[i];
+        to[count] = row;
+        count += (truth[row] == wanted) == equal;
+    }
+    return (Selection){to, count};
+}
+CPU_CLONES(Selection, narrow, (Selection rows, const uint8_t *truth, uint8_t wanted, bool equal, uint32_t *to),
+           (rows, truth, wanted, equal, to))
+
+/* Later operands see only the rows that are still undecided, which guards them from errors. */
+static bool test_chain(Evaluator *evaluator, const Expr *expr, Selection rows, uint8_t *truth) {
+    uint8_t decisive = expr->kind == EXPR_OR, *next = evaluator_allocate(evaluator, selection_extent(rows));
+    uint32_t *open = EVALUATOR_ARRAY(evaluator, uint32_t, rows.count);
+    if (!next || !open || !evaluate_truth(evaluator, expr->args[0], rows, truth))
+        return false;
+    for (uint32_t k = 1; k < expr->count && rows.count; k++) {
+        rows = narrow(rows, truth, decisive, false, open);
+        if (!evaluate_truth(evaluator, expr->args[k], rows, next))
+            return false;
+        for (uint32_t i = 0; i < rows.count; i++) {
+            uint32_t row = rows.rows[i];
+            truth[row] = next[row] == !decisive ? truth[row] : next[row];
+        }
+    }
+    return true;
+}
+
+static bool test_value(Evaluator *evaluator, const Expr *expr, Selection rows, uint8_t *truth) {
+    Vector vector;
+    if (!evaluate(evaluator, expr, rows, &vector))
+        return false;
+    for (uint32_t i = 0; i < rows.count; i++) {
+        Value value = vector_get(&vector, rows.rows[i]);
+        if (value.kind > KIND_BOOLEAN && !coerce_boolean(evaluator, expr, &value))
+            return false;
+        truth[rows.rows[i]] = value.kind == KIND_NULL ? TRUTH_NULL : (uint8_t)value.integer;
+    }
+    return true;
+}
+
+static bool test_directly(Evaluator *evaluator, const Expr *expr, Selection rows, uint8_t *truth) {
+    Vector vector;
+    switch (expr->kind) {
+    case EXPR_AND:
+    case EXPR_OR: return test_chain(evaluator, expr, rows, truth);
+    case EXPR_COMPARE: return compare_test(evaluator, expr, rows, truth);
+    case EXPR_IN: return in_test(evaluator, expr, rows, truth);
+    case EXPR_LIKE: return like_test(evaluator, expr, rows, truth);
+    case EXPR_NOT:
+        if (!evaluate_truth(evaluator, expr->args[0], rows, truth))
+            return false;
+        for (uint32_t i = 0; i < rows.count; i++)
+            truth[rows.rows[i]] ^= truth[rows.rows[i]] != TRUTH_NULL;
+        return true;
+    case EXPR_IS_NULL:
+        if (!evaluate(evaluator, expr->args[0], rows, &vector))
+            return false;
+        for (uint32_t i = 0; i < rows.count; i++)
+            truth[rows.rows[i]] = vector_is_null(&vector, rows.rows[i]);
+        return true;
+    default: return test_value(evaluator, expr, rows, truth);
+    }
+}
+
+static bool test_substituted(Evaluator *evaluator, const Expr *expr, Vector column, uint32_t count, uint8_t *truth) {
+    evaluator->substitute = &column;
+    bool tested = evaluator_check(evaluator, vector_flatten(&column, selection_all(count), evaluator->arena)) &&
+                  test_directly(evaluator, expr, selection_all(count), truth);
+    evaluator->substitute = NULL;
+    return tested;
+}
+
+static Memo *find_memo(Evaluator *evaluator, const Expr *expr, const Dictionary *dictionary) {
+    Buffer *memos = &evaluator->memos;
+    buffer_append_repeated(memos, 0, MAX((expr->id + 1) * sizeof(Memo), memos->size) - memos->size);
+    Memo *memo = memos->failed ? NULL : &BUFFER_ITEMS(memos, Memo)[expr->id];
+    if (memo && memo->identity != dictionary->identity) {
+        memo->identity = dictionary->identity;
+        memo->truths.size = 0;
+        buffer_append_repeated(&memo->truths, TRUTH_UNKNOWN, dictionary->count);
+    }
+    return evaluator_check(evaluator, memo && !memo->truths.failed) ? memo : NULL;
+}
+
+/* Returns the OR of all that it looked up. */
+static uint8_t look_up(const uint8_t *restrict known, const uint32_t *restrict codes, Selection rows,
+                       uint8_t *restrict truth) {
+    uint8_t all = 0;
+    if (selection_is_dense(rows)) {
+#pragma GCC unroll 8
+        for (uint32_t row = 0; row < rows.count; row++)
+            all |= truth[row] = known[codes[row]];
+        return all;
+    }
+    for (uint32_t i = 0; i < rows.count; i++)
+        all |= truth[rows.rows[i]] = known[codes[rows.rows[i]]];
+    return all;
+}
+
+/* Tests each entry of a dictionary once, when a row first uses it, so an unused entry raises no error. */
+static bool test_entries(Evaluator *evaluator, const Expr *expr, const Vector *column, Selection rows, uint8_t *truth) {
+    Memo *memo = find_memo(evaluator, expr, column->dictionary);
+    if (!memo)
+        return false;
+    uint8_t *known = memo->truths.data;
+    if (look_up(known, column->codes, rows, truth) < TRUTH_UNKNOWN)
+        return true;
+    uint32_t *fresh = EVALUATOR_ARRAY(evaluator, uint32_t, rows.count), count = 0;
+    uint8_t *results = evaluator_allocate(evaluator, rows.count);
+    if (!fresh || !results)
+        return false;
+    for (uint32_t i = 0; i < rows.count; i++) {
+        uint32_t code = column->codes[rows.rows[i]];
+        if (truth[rows.rows[i]] == TRUTH_UNKNOWN && known[code] == TRUTH_UNKNOWN) {
+            known[code] = TRUTH_PENDING;
+            fresh[count++] = code;
+        }
+    }
+    bool tested = test_substituted(evaluator, expr,
+                                   (Vector){.layout = LAYOUT_CODES, .codes = fresh, .dictionary = column->dictionary},
+                                   count, results);
+    for (uint32_t i = 0; i < count; i++)
+        known[fresh[i]] = tested ? results[i] : TRUTH_UNKNOWN;
+    look_up(known, column->codes, rows, truth);
+    return tested;
+}
+
+static bool test_coded(Evaluator *evaluator, const Expr *expr, const Vector *column, Selection rows, uint8_t *truth) {
+    Selection present = rows;
+    uint8_t for_null[8];
+    if (!evaluator_check(evaluator, vector_drop_nulls(column, &present, evaluator->arena)) ||
+        !test_entries(evaluator, expr, column, present, truth))
+        return false;
+    if (present.count == rows.count)
+        return true;
+    if (!test_substituted(evaluator, expr, vector_null(false), 1, for_null))
+        return false;
+    for (uint32_t i = 0; i < rows.count; i++)
+        if (column->nulls[rows.rows[i]])
+            truth[rows.rows[i]] = for_null[0];
+    return true;
+}
+
+bool evaluate_truth(Evaluator *evaluator, const Expr *expr, Selection rows, uint8_t *truth) {
+    Vector column = {0};
+    if (!rows.count)
+        return true;
+    ArenaMark mark = arena_mark(evaluator->arena);
+    bool tested = !expr->only_column || evaluator->substitute || evaluate(evaluator, expr->only_column, rows, &column);
+    if (tested)
+        tested = column.layout == LAYOUT_CODES ? test_coded(evaluator, expr, &column, rows, truth)
+                                               : test_directly(evaluator, expr, rows, truth);
+    arena_rewind(evaluator->arena, mark);
+    return tested;
+}
+
+bool evaluate_filter(Evaluator *evaluator, const Expr *expr) {
+    Batch *batch = evaluator->batch;
+    if (expr->kind == EXPR_AND && !expr->only_column) {
+        for (uint32_t i = 0; i < expr->count; i++)
+            if (!evaluate_filter(evaluator, expr->args[i]))
+                return false;
+        return true;
+    }
+    uint8_t *truth = evaluator_allocate(evaluator, selection_extent(batch->selection));
+    uint32_t *kept = EVALUATOR_ARRAY(evaluator, uint32_t, batch->selection.count);
+    if (!truth || !kept || !evaluate_truth(evaluator, expr, batch->selection, truth))
+        return false;
+    batch->selection = narrow(batch->selection, truth, TRUTH_TRUE, true, kept);
+    return true;
+}
+
+static bool evaluate_boolean(Evaluator *evaluator, const Expr *expr, Selection rows, Vector *result) {
+    uint8_t *truth = evaluator_allocate(evaluator, selection_extent(rows)), any_null = 0;
+    int64_t *integers = EVALUATOR_ARRAY(evaluator, int64_t, selection_extent(rows));
+    if (!truth || !integers || !evaluate_truth(evaluator, expr, rows, truth))
+        return false;
+    for (uint32_t i = 0; i < rows.count; i++) {
+        uint32_t row = rows.rows[i];
+        integers[row] = truth[row] == TRUTH_TRUE;
+        any_null |= truth[row] = truth[row] == TRUTH_NULL;
+    }
+    *result = (Vector){
+        .layout = LAYOUT_INTEGER, .kind = KIND_BOOLEAN, .nulls = any_null ? truth : NULL, .integers = integers};
+    return true;
+}
+
+/* Sets chosen[row] from `source`, and truth[row] to whether that is not null. */
+static bool take_results(Evaluator *evaluator, const Expr *source, const Field *type, Selection rows, Value *chosen,
+                         uint8_t *truth) {
+    Vector vector;
+    if (!evaluate(evaluator, source, rows, &vector))
+        return false;
+    for (uint32_t i = 0; i < rows.count; i++) {
+        uint32_t row = rows.rows[i];
+        chosen[row] = vector_is_null(&vector, row) ? (Value){0} : vector_get(&vector, row);
+        if (chosen[row].kind != type->kind || chosen[row].scale != type->scale)
+            value_conform(&chosen[row], type);
+        if (truth)
+            truth[row] = chosen[row].kind != KIND_NULL;
+    }
+    return true;
+}
+
+static bool evaluate_choice(Evaluator *evaluator, const Expr *expr, Selection rows, Vector *result) {
+    const Field *type = &evaluator->binding->types[expr->id];
+    Value *chosen = EVALUATOR_ARRAY(evaluator, Value, selection_extent(rows));
+    uint8_t *truth = evaluator_allocate(evaluator, selection_extent(rows));
+    uint32_t *hits = EVALUATOR_ARRAY(evaluator, uint32_t, rows.count),
+             *rest = EVALUATOR_ARRAY(evaluator, uint32_t, rows.count);
+    bool sound = chosen && truth && hits && rest;
+    Selection open = rows;
+    for (uint32_t k = 0; sound && k < expr->count && open.count; k++) {
+        if (expr->kind == EXPR_CASE && k + 1 < expr->count) {
+            sound = evaluate_truth(evaluator, expr->args[k++], open, truth);
+            sound = sound && take_results(evaluator, expr->args[k], type, narrow(open, truth, TRUTH_TRUE, true, hits),
+                                          chosen, NULL);
+        } else {
+            sound = take_results(evaluator, expr->args[k], type, open, chosen, truth);
+        }
+        open = sound ? narrow(open, truth, TRUTH_TRUE, false, rest) : open;
+    }
+    for (uint32_t i = 0; sound && i < rows.count; i++)
+        chosen[i] = chosen[rows.rows[i]];
+    return sound && evaluator_check(evaluator, vector_from_values(result, chosen, rows, evaluator->arena));
+}
+
+static bool evaluate_interval(Evaluator *evaluator, const Expr *expr, Vector *result) {
+    if (expr->interval.months)
+        return error_usage(evaluator->error, "%.*s: months have no fixed length; add them to a time instead",
+                           SLICE_ARGS(expr->source));
+    Int128 count = (Int128)expr->interval.days * SECONDS_PER_DAY * 1000000 + expr->interval.microseconds;
+    unsigned scale = 6;
+    number_reduce(&count, &scale);
+    Value seconds = value_counted(KIND_DECIMAL, count, scale);
+    return evaluator_check(evaluator, vector_constant(result, &seconds, evaluator->arena));
+}
+
+bool evaluate(Evaluator *evaluator, const Expr *expr, Selection rows, Vector *result) {
+    if (!rows.count) {
+        *result = vector_null(false);
+        return true;
+    }
+    switch (expr->kind) {
+    case EXPR_CONSTANT: return evaluator_check(evaluator, vector_constant(result, &expr->value, evaluator->arena));
+    case EXPR_INTERVAL: return evaluate_interval(evaluator, expr, result);
+    case EXPR_COLUMN:
+        if (!evaluator->substitute)
+            return evaluate_column(evaluator, evaluator->binding->places[expr->slot], result);
+        *result = *evaluator->substitute;
+        return true;
+    case EXPR_SLOT:
+    case EXPR_UNNEST: *result = evaluator->slots[expr->slot]; return true;
+    case EXPR_COALESCE:
+        /* Of the two readings of a dotted name, usually only the second exists. */
+        if (expr->count == 2 && expr->args[0]->kind == EXPR_COLUMN &&
+            evaluator->binding->places[expr->args[0]->slot] == NO_COLUMN)
+            return evaluate(evaluator, expr->args[1], rows, result);
+        return evaluate_choice(evaluator, expr, rows, result);
+    case EXPR_CASE: return evaluate_choice(evaluator, expr, rows, result);
+    case EXPR_CALL: return function_evaluate(evaluator, expr, rows, result);
+    default: return evaluate_boolean(evaluator, expr, rows, result);
+    }
+}

@@ -1,0 +1,224 @@
+#include "colscan/group_table.h"
+
+#include <stdlib.h>
+
+bool group_table_open(GroupTable *table, uint32_t key_count, Expr *const *aggregates, uint32_t aggregate_count,
+                      size_t budget, Error *error) {
+    Keys *keys = calloc(2 * key_count + 1, sizeof *keys);
+    *table = (GroupTable){aggregates,
+                          key_count,
+                          aggregate_count,
+                          keys,
+                          keys ? keys + key_count : NULL,
+                          .columns = calloc(aggregate_count + 1, sizeof(AggregateColumn))};
+    if (!table->keys || !table->columns)
+        return error_memory(error);
+    size_t direct_limit = MIN(budget / 32 / (key_count + aggregate_count + 1), 4 * MIB);
+    for (uint32_t i = 0; i < 2 * key_count; i++)
+        keys[i].direct_limit = direct_limit;
+    for (uint32_t i = 0; i < aggregate_count; i++)
+        table->columns[i].values.direct_limit = table->columns[i].pairs.direct_limit = direct_limit;
+    return true;
+}
+
+void group_table_clear(GroupTable *table) {
+    for (uint32_t i = 0; table->keys && i < 2 * table->key_count; i++)
+        keys_free(&table->keys[i]);
+    for (uint32_t i = 0; table->columns && i < table->aggregate_count; i++) {
+        buffer_free(&table->columns[i].states);
+        buffer_free(&table->columns[i].counts);
+        keys_free(&table->columns[i].values);
+        keys_free(&table->columns[i].pairs);
+    }
+    arena_free(&table->heap);
+    table->count = 0;
+}
+
+void group_table_close(GroupTable *table) {
+    group_table_clear(table);
+    free(table->keys);
+    free(table->columns);
+    *table = (GroupTable){0};
+}
+
+size_t group_table_memory(const GroupTable *table) {
+    size_t size = table->heap.size;
+    for (uint32_t i = 0; i < 2 * table->key_count; i++)
+        size += keys_memory(&table->keys[i]);
+    for (const AggregateColumn *column = table->columns; column < table->columns + table->aggregate_count; column++)
+        size += column->states.size + column->counts.size + keys_memory(&column->values) + keys_memory(&column->pairs);
+    return size;
+}
+
+static bool extend_zeroed(Buffer *buffer, size_t size) {
+    if (size > buffer->size)
+        buffer_append_repeated(buffer, 0, size - buffer->size);
+    return !buffer->failed;
+}
+
+/* Gives the groups that were just found their states. */
+static bool settle_groups(GroupTable *table, Error *error) {
+    uint32_t keys = table->key_count;
+    bool sound = true;
+    for (uint32_t i = 0; i < 2 * keys; i++)
+        sound &= !table->keys[i].failed;
+    uint32_t count = !keys ? 1 : keys == 1 ? table->keys[0].count : table->pairs[keys - 1].count;
+    for (uint32_t i = 0; sound && count > table->count && i < table->aggregate_count; i++)
+        sound = extend_zeroed(&table->columns[i].states, count * table->aggregates[i]->aggregate->state_size);
+    table->count = sound ? count : table->count;
+    return sound || error_memory(error);
+}
+
+static uint32_t *find_groups(GroupTable *table, Evaluator *evaluator, const Vector *keys, Selection rows) {
+    uint32_t *groups = table->key_count ? NULL : ARENA_ZEROED(evaluator->arena, uint32_t, selection_extent(rows));
+    for (uint32_t k = 0; k < table->key_count; k++) {
+        uint32_t *numbers = EVALUATOR_ARRAY(evaluator, uint32_t, selection_extent(rows));
+        if (!numbers)
+            return NULL;
+        keys_number_vector(&table->keys[k], &keys[k], rows, numbers, evaluator->arena);
+        if (k)
+            keys_number_pairs(&table->pairs[k], groups, numbers, rows, evaluator->arena);
+        groups = numbers;
+    }
+    return evaluator_check(evaluator, groups) && settle_groups(table, evaluator->error) ? groups : NULL;
+}
+
+bool group_table_find(GroupTable *table, const Value *keys, uint32_t *group, Error *error) {
+    *group = 0;
+    for (uint32_t k = 0; k < table->key_count; k++) {
+        uint32_t number = keys_number_value(&table->keys[k], &keys[k]);
+        *group = k ? keys_number_pair(&table->pairs[k], *group, number) : number;
+    }
+    return settle_groups(table, error);
+}
+
+void group_table_keys(const GroupTable *table, uint32_t group, Value *keys) {
+    for (uint32_t k = table->key_count, number; k-- > 0;) {
+        number = group;
+        if (k)
+            keys_pair(&table->pairs[k], group, &group, &number);
+        keys[k] = keys_value(&table->keys[k], number);
+    }
+}
+
+static bool settle_items(AggregateColumn *column, Error *error) {
+    return (!column->values.failed && !column->pairs.failed &&
+            extend_zeroed(&column->counts, column->pairs.count * sizeof(uint64_t))) ||
+           error_memory(error);
+}
+
+static bool add_items(AggregateColumn *column, Evaluator *evaluator, const Targets *targets, const Vector *items) {
+    uint32_t *numbers = EVALUATOR_ARRAY(evaluator, uint32_t, selection_extent(targets->rows));
+    if (!numbers)
+        return false;
+    keys_number_vector(&column->values, items, targets->rows, numbers, evaluator->arena);
+    keys_number_pairs(&column->pairs, targets->groups, numbers, targets->rows, evaluator->arena);
+    if (!settle_items(column, evaluator->error))
+        return false;
+    for (uint32_t i = 0; i < targets->rows.count; i++)
+        BUFFER_ITEMS(&column->counts, uint64_t)[numbers[targets->rows.rows[i]]]++;
+    return true;
+}
+
+static bool put_order_first(Evaluator *evaluator, uint64_t order, Value *item) {
+    evaluator->text.size = 0;
+    buffer_append_number(&evaluator->text, __builtin_bswap64(order), 8);
+    value_encode(&evaluator->text, item);
+    return evaluator_take_text(evaluator, item);
+}
+
+/* `items`, if not NULL, gets what `add` made of each row's value. */
+static bool add_each(Folding *folding, const Targets *targets, const Vector *args, Value *items) {
+    const Expr *expr = folding->expr;
+    uint64_t first = folding->order;
+    for (uint32_t i = 0; i < targets->rows.count; i++) {
+        uint32_t row = targets->rows.rows[i];
+        Value values[2] = {vector_get(&args[0], row), expr->count > 1 ? vector_get(&args[1], row) : (Value){0}};
+        folding->order = first + row;
+        if (!expr->aggregate->add(folding, targets->states + targets->groups[row] * expr->aggregate->state_size,
+                                  values) ||
+            (aggregate_items_are_ordered(expr) && !put_order_first(folding->evaluator, folding->order, values)))
+            return false;
+        if (items)
+            items[i] = values[0];
+    }
+    return true;
+}
+
+static bool add_to_aggregate(AggregateColumn *column, Folding *folding, Targets targets) {
+    Evaluator *evaluator = folding->evaluator;
+    const Expr *expr = folding->expr;
+    const Aggregate *aggregate = expr->aggregate;
+    Vector args[2] = {0};
+    for (uint32_t k = 0; k < expr->count; k++)
+        if (!evaluate(evaluator, expr->args[k], targets.rows, &args[k]))
+            return false;
+    if (!aggregate->sees_nulls &&
+        !evaluator_check(evaluator, vector_drop_nulls(&args[0], &targets.rows, evaluator->arena)))
+        return false;
+    /* Distinct values reach the aggregate only at the end, once each. */
+    if (expr->variant)
+        return add_items(column, evaluator, &targets, &args[0]);
+    if (aggregate->add_many && !(evaluator_check(evaluator, vector_flatten(&args[0], targets.rows, evaluator->arena)) &&
+                                 aggregate->add_many(folding, &targets, &args[0])))
+        return false;
+    if (!aggregate->items)
+        return add_each(folding, &targets, args, NULL);
+    Value *items = EVALUATOR_ARRAY(evaluator, Value, targets.rows.count);
+    return items && add_each(folding, &targets, args, items) &&
+           evaluator_check(evaluator, vector_from_values(&args[0], items, targets.rows, evaluator->arena)) &&
+           add_items(column, evaluator, &targets, &args[0]);
+}
+
+bool group_table_add_rows(GroupTable *table, Evaluator *evaluator, const Vector *keys, uint64_t order) {
+    Selection rows = evaluator->batch->selection;
+    const uint32_t *groups = find_groups(table, evaluator, keys, rows);
+    ArenaMark mark = arena_mark(evaluator->arena);
+    for (uint32_t i = 0; groups && i < table->aggregate_count; i++, arena_rewind(evaluator->arena, mark)) {
+        Folding folding = {evaluator, table->aggregates[i], &table->heap, order, false};
+        if (!add_to_aggregate(&table->columns[i], &folding,
+                              (Targets){table->columns[i].states.data, groups, table->count, rows}))
+            return false;
+    }
+    return groups;
+}
+
+void group_table_save(const GroupTable *table, uint32_t group, Folding folding, Buffer *out) {
+    for (uint32_t i = 0; i < table->aggregate_count; i++) {
+        folding.expr = table->aggregates[i];
+        folding.expr->aggregate->save(&folding, group_table_state(table, i, group), out);
+    }
+}
+
+static bool merge_item(AggregateColumn *column, uint32_t group, Cursor *saved, const Folding *folding) {
+    uint64_t count = (uint64_t)cursor_varint(saved);
+    if (!value_validate(slice_between(saved->at, saved->end)))
+        cursor_fail(saved);
+    Value item = value_decode(saved);
+    if (folding->portable && aggregate_items_are_ordered(folding->expr) &&
+        !put_order_first(folding->evaluator, folding->order, &item))
+        return false;
+    uint32_t pair = keys_number_pair(&column->pairs, group, keys_number_value(&column->values, &item));
+    if (!settle_items(column, folding->evaluator->error))
+        return false;
+    BUFFER_ITEMS(&column->counts, uint64_t)[pair] += count;
+    return true;
+}
+
+bool group_table_merge(GroupTable *table, uint32_t group, uint64_t part, Slice bytes, Folding folding) {
+    Cursor saved = cursor_over(bytes);
+    bool merged = true;
+    folding.heap = &table->heap;
+    for (uint32_t i = 0; merged && !part && i < table->aggregate_count && !saved.failed; i++) {
+        folding.expr = table->aggregates[i];
+        merged = folding.expr->aggregate->merge(&folding, group_table_state(table, i, group), &saved);
+    }
+    if (part > table->aggregate_count || (part && !aggregate_has_items(table->aggregates[part - 1]))) {
+        cursor_fail(&saved);
+    } else if (part) {
+        folding.expr = table->aggregates[part - 1];
+        merged = merge_item(&table->columns[part - 1], group, &saved, &folding);
+    }
+    return merged && ((!saved.failed && !cursor_left(&saved)) ||
+                      error_set(folding.evaluator->error, "a partial result is damaged"));
+}

@@ -1,0 +1,60 @@
+/* One thread's groups and their aggregates' states. */
+#ifndef COLSCAN_GROUP_TABLE_H
+#define COLSCAN_GROUP_TABLE_H
+
+#include "colscan/aggregate.h"
+#include "colscan/keys.h"
+
+typedef struct {
+    Buffer states;
+    /* For aggregates that need their values: each distinct value, each pair of group and value, and its count. */
+    Keys values, pairs;
+    Buffer counts;
+} AggregateColumn;
+
+/* Each key's values are numbered on their own; a group is the pair of the earlier keys' group and that number. */
+typedef struct {
+    Expr *const *aggregates;
+    uint32_t key_count, aggregate_count;
+    Keys *keys, *pairs;
+    AggregateColumn *columns;
+    uint32_t count;
+    Arena heap;
+} GroupTable;
+
+static inline bool aggregate_has_items(const Expr *aggregate) {
+    return aggregate->variant || aggregate->aggregate->items;
+}
+
+/* An item that keeps the order of the rows is that order in eight bytes, most significant first, and then a tagged
+ * value. */
+static inline bool aggregate_items_are_ordered(const Expr *aggregate) {
+    return !aggregate->variant && aggregate->aggregate->items == ITEMS_IN_ORDER;
+}
+
+bool group_table_open(GroupTable *table, uint32_t key_count, Expr *const *aggregates, uint32_t aggregate_count,
+                      size_t budget, Error *error);
+/* Leaves it empty, and fit for use. */
+void group_table_clear(GroupTable *table);
+void group_table_close(GroupTable *table);
+size_t group_table_memory(const GroupTable *table);
+
+/* Evaluates the aggregates' arguments in the batch's selected rows, and adds those. */
+bool group_table_add_rows(GroupTable *table, Evaluator *evaluator, const Vector *keys, uint64_t order);
+
+/* Finds or makes one group. */
+bool group_table_find(GroupTable *table, const Value *keys, uint32_t *group, Error *error);
+void group_table_keys(const GroupTable *table, uint32_t group, Value *keys);
+
+static inline void *group_table_state(const GroupTable *table, uint32_t aggregate, uint32_t group) {
+    return table->columns[aggregate].states.data + group * table->aggregates[aggregate]->aggregate->state_size;
+}
+
+/*
+ * A group travels as parts. Part 0 is all its saved states; part k is an item of the kth aggregate: its count,
+ * then its tagged value. `folding` gives the evaluator, the order and whether the parts are portable.
+ */
+void group_table_save(const GroupTable *table, uint32_t group, Folding folding, Buffer *out);
+bool group_table_merge(GroupTable *table, uint32_t group, uint64_t part, Slice saved, Folding folding);
+
+#endif

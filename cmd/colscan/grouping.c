@@ -1,0 +1,126 @@
+/*
+ * A spilled part's key is its group's keys, the part's number and any item. Its payload is that number, then for
+ * part 0 the group's tagged keys, then the part's bytes.
+ */
+#include "colscan/grouping.h"
+
+#include "tuple/order.h"
+
+#include <stdlib.h>
+
+/* Half the budget is for the tables, and half for the parts on their way to disk. */
+bool grouping_open(Grouping *grouping, const Field *key_types, uint32_t key_count, Expr *const *aggregates,
+                   uint32_t aggregate_count, unsigned threads, size_t budget, Error *error) {
+    *grouping = (Grouping){calloc(threads, sizeof(GroupTable)), threads, budget / 2, key_types, .parts = {0}};
+    bool opened = grouping->tables ? sorter_open(&grouping->parts, threads, grouping->budget, UINT64_MAX, error)
+                                   : error_memory(error);
+    for (unsigned i = 0; opened && i < threads; i++)
+        opened = group_table_open(&grouping->tables[i], key_count, aggregates, aggregate_count,
+                                  grouping->budget / threads, error);
+    /* Without keys there is one group, even if no row comes. */
+    return opened && (key_count || group_table_find(&grouping->tables[0], NULL, &(uint32_t){0}, error));
+}
+
+void grouping_close(Grouping *grouping) {
+    for (unsigned i = 0; grouping->tables && i < grouping->table_count; i++)
+        group_table_close(&grouping->tables[i]);
+    free(grouping->tables);
+    sorter_close(&grouping->parts);
+    *grouping = (Grouping){0};
+}
+
+typedef struct {
+    Grouping *grouping;
+    unsigned worker;
+    const GroupTable *table;
+    Value *keys;
+    Buffer stored;
+} Spill;
+
+/* Text that reads the same is one key, whatever its kind. */
+static void append_identity(Buffer *out, Value value, Kind text_kind) {
+    value.kind = kind_is_text(value.kind) ? text_kind : value.kind;
+    order_append_key(out, &value, false);
+}
+
+static void start_part(Spill *spill, uint32_t group, uint32_t part) {
+    spill->stored.size = 0;
+    buffer_extend(&spill->stored, RECORD_HEADER_SIZE);
+    group_table_keys(spill->table, group, spill->keys);
+    for (uint32_t k = 0; k < spill->table->key_count; k++) {
+        Kind declared = spill->grouping->key_types[k].kind;
+        append_identity(&spill->stored, spill->keys[k], kind_is_text(declared) ? declared : KIND_UNTYPED);
+    }
+    buffer_append_number(&spill->stored, __builtin_bswap16((uint16_t)part), 2);
+}
+
+static bool spill_states(Spill *spill, Evaluator *evaluator) {
+    bool added = true;
+    for (uint32_t group = 0; added && group < spill->table->count; group++) {
+        start_part(spill, group, 0);
+        size_t key_size = spill->stored.size - RECORD_HEADER_SIZE;
+        buffer_append_varint(&spill->stored, 0);
+        for (uint32_t k = 0; k < spill->table->key_count; k++)
+            value_encode(&spill->stored, &spill->keys[k]);
+        group_table_save(spill->table, group, (Folding){.evaluator = evaluator}, &spill->stored);
+        added = sorter_add(&spill->grouping->parts, spill->worker, &spill->stored, key_size, evaluator->error);
+    }
+    return added;
+}
+
+static bool spill_items(Spill *spill, uint32_t aggregate, Error *error) {
+    const AggregateColumn *column = &spill->table->columns[aggregate];
+    bool added = true;
+    for (uint32_t pair = 0, group, number; added && pair < column->pairs.count; pair++) {
+        keys_pair(&column->pairs, pair, &group, &number);
+        Value item = keys_value(&column->values, number);
+        start_part(spill, group, aggregate + 1);
+        append_identity(&spill->stored, item, KIND_STRING);
+        size_t key_size = spill->stored.size - RECORD_HEADER_SIZE;
+        buffer_append_varint(&spill->stored, aggregate + 1);
+        buffer_append_varint(&spill->stored, BUFFER_ITEMS(&column->counts, uint64_t)[pair]);
+        value_encode(&spill->stored, &item);
+        added = sorter_add(&spill->grouping->parts, spill->worker, &spill->stored, key_size, error);
+    }
+    return added;
+}
+
+bool grouping_spill(Grouping *grouping, unsigned worker, Evaluator *evaluator) {
+    GroupTable *table = &grouping->tables[worker];
+    Spill spill = {grouping, worker, table, EVALUATOR_ARRAY(evaluator, Value, table->key_count), {0}};
+    bool spilled = spill.keys && spill_states(&spill, evaluator);
+    for (uint32_t i = 0; spilled && i < table->aggregate_count; i++)
+        spilled = spill_items(&spill, i, evaluator->error);
+    buffer_free(&spill.stored);
+    group_table_clear(table);
+    return spilled;
+}
+
+static bool keep_within_budget(Grouping *grouping, unsigned worker, Evaluator *evaluator) {
+    return group_table_memory(&grouping->tables[worker]) <= grouping->budget / grouping->table_count ||
+           grouping_spill(grouping, worker, evaluator);
+}
+
+bool grouping_add_rows(Grouping *grouping, unsigned worker, Evaluator *evaluator, const Vector *keys, uint64_t order) {
+    return group_table_add_rows(&grouping->tables[worker], evaluator, keys, order) &&
+           keep_within_budget(grouping, worker, evaluator);
+}
+
+bool grouping_add_parts(Grouping *grouping, unsigned worker, Evaluator *evaluator, const Vector *columns,
+                        uint64_t order) {
+    GroupTable *table = &grouping->tables[worker];
+    Selection rows = evaluator->batch->selection;
+    Value *values = EVALUATOR_ARRAY(evaluator, Value, table->key_count + 2);
+    for (uint32_t i = 0, group; values && i < rows.count; i++) {
+        for (uint32_t k = 0; k < table->key_count + 2; k++)
+            values[k] = vector_get(&columns[k], rows.rows[i]);
+        const Value *part = &values[table->key_count], *bytes = part + 1;
+        if (part->kind != KIND_LONG || bytes->kind != KIND_BYTES)
+            return error_set(evaluator->error, "a partial result is damaged");
+        if (!group_table_find(table, values, &group, evaluator->error) ||
+            !group_table_merge(table, group, (uint64_t)part->integer, bytes->text,
+                               (Folding){.evaluator = evaluator, .order = order + rows.rows[i], .portable = true}))
+            return false;
+    }
+    return values && keep_within_budget(grouping, worker, evaluator);
+}

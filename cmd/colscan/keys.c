@@ -1,0 +1,331 @@
+/*
+ * An open-addressed table whose slots hold integers and short texts themselves, so that most lookups touch one
+ * cache line. A batch is hashed first and probed afterwards, with the slots prefetched.
+ */
+#include "colscan/keys.h"
+
+#include "base/hash.h"
+
+#include <stdlib.h>
+
+/* The low byte of a key's shape. Kinds that fit a word have their own number. */
+enum { SHAPE_NULL = KIND_COUNT, SHAPE_TAGGED, SHAPE_LONG_TEXT, SHAPE_SHORT_TEXT /* plus the size */ };
+enum { OFFSET_BITS = 36, LOOK_AHEAD = 16, WORD_SCALE = 6 };
+
+/* A stored key's word is its offset and size among the texts; its shape then has 24 bits of the hash. */
+struct KeySlot {
+    uint64_t word;
+    uint32_t shape, number;
+};
+
+typedef struct {
+    uint64_t word;
+    uint32_t shape;
+    Kind kind; /* of text: a string wins over untyped text that reads the same */
+} Entry;
+
+typedef struct {
+    uint64_t word, hash;
+    uint32_t shape;
+    const uint8_t *text; /* if it is stored; the word is then its size */
+} Probe;
+
+static bool is_stored(uint32_t shape) { return (uint8_t)shape == SHAPE_TAGGED || (uint8_t)shape == SHAPE_LONG_TEXT; }
+
+static Slice stored_text(const Keys *keys, uint64_t word) {
+    return (Slice){keys->texts.data + (word & ((UINT64_C(1) << OFFSET_BITS) - 1)), word >> OFFSET_BITS};
+}
+
+ALWAYS_INLINE Probe word_probe(uint64_t word, uint32_t shape) {
+    return (Probe){word, hash_word(word) + shape * (UINT64_C(1) << 32), shape, NULL};
+}
+
+ALWAYS_INLINE Probe stored_probe(Slice text, uint32_t shape) {
+    uint64_t hash = hash_padded(text);
+    return (Probe){text.size, hash, shape | (uint32_t)hash << 8, text.data};
+}
+
+ALWAYS_INLINE Probe text_probe(Slice text) {
+    return text.size <= 8 ? word_probe(load_short(text.data, text.size), SHAPE_SHORT_TEXT + (uint32_t)text.size)
+                          : stored_probe(text, SHAPE_LONG_TEXT);
+}
+
+ALWAYS_INLINE size_t home(const Keys *keys, uint64_t hash) { return hash >> 32 & (keys->capacity - 1); }
+
+static bool is_direct(const Keys *keys, uint64_t word, uint32_t shape) {
+    return shape == KIND_LONG && word < keys->direct_limit;
+}
+
+static bool grow(Keys *keys) {
+    size_t capacity = MAX(2 * keys->capacity, (size_t)256);
+    free(keys->slots);
+    keys->slots = calloc(capacity, sizeof *keys->slots);
+    keys->capacity = keys->slots ? capacity : 0;
+    keys->failed |= !keys->slots;
+    buffer_prefer_huge_pages(keys->slots, keys->capacity * sizeof *keys->slots);
+    for (uint32_t number = 0; keys->slots && number < keys->count; number++) {
+        Entry entry = BUFFER_ITEMS(&keys->entries, Entry)[number];
+        if (is_direct(keys, entry.word, entry.shape))
+            continue;
+        size_t at = home(keys, is_stored(entry.shape) ? hash_padded(stored_text(keys, entry.word))
+                                                      : word_probe(entry.word, entry.shape).hash);
+        while (keys->slots[at].shape)
+            at = (at + 1) & (capacity - 1);
+        keys->slots[at] = (KeySlot){entry.word, entry.shape, number};
+    }
+    return keys->slots;
+}
+
+static uint32_t add_entry(Keys *keys, Entry entry) {
+    buffer_append(&keys->entries, &entry, sizeof entry);
+    keys->failed |= keys->entries.failed || keys->count == UINT32_MAX - 1;
+    return keys->failed ? 0 : keys->count++;
+}
+
+static uint32_t insert(Keys *keys, KeySlot *slot, const Probe *probe, Kind kind) {
+    uint64_t word = probe->word;
+    if (probe->text) {
+        word = keys->texts.size | word << OFFSET_BITS;
+        buffer_append(&keys->texts, probe->text, probe->word);
+        keys->failed |= keys->texts.failed || keys->texts.size >> OFFSET_BITS || probe->word >> (64 - OFFSET_BITS);
+    }
+    uint32_t number = add_entry(keys, (Entry){word, probe->shape, kind});
+    if (keys->failed)
+        return 0;
+    *slot = (KeySlot){word, probe->shape, number};
+    keys->used++;
+    return number;
+}
+
+/* Makes room for `more` keys, so that the slots stay where they were prefetched. */
+static bool reserve(Keys *keys, size_t more) {
+    while (!keys->failed && (keys->used + more) * 8 >= keys->capacity * 5)
+        grow(keys);
+    return !keys->failed;
+}
+
+ALWAYS_INLINE bool same_text(Slice stored, const uint8_t *text, size_t size) {
+    if (stored.size != size)
+        return false;
+    return size >= 8 && size <= 16
+               ? load64(stored.data) == load64(text) && load64(stored.data + size - 8) == load64(text + size - 8)
+               : memcmp(stored.data, text, size) == 0;
+}
+
+ALWAYS_INLINE uint32_t find(Keys *keys, const Probe *probe, Kind kind) {
+    for (size_t at = home(keys, probe->hash);; at = (at + 1) & (keys->capacity - 1)) {
+        KeySlot *slot = &keys->slots[at];
+        if (slot->shape == probe->shape &&
+            (probe->text ? same_text(stored_text(keys, slot->word), probe->text, probe->word)
+                         : slot->word == probe->word))
+            return slot->number;
+        if (!slot->shape)
+            return insert(keys, slot, probe, kind);
+    }
+}
+
+static uint32_t add_direct(Keys *keys, uint64_t word) {
+    Buffer *direct = &keys->direct;
+    buffer_append_repeated(direct, 0, MAX((word + 1) * sizeof(uint32_t), direct->size) - direct->size);
+    keys->failed |= direct->failed;
+    uint32_t number = add_entry(keys, (Entry){word, KIND_LONG, KIND_LONG});
+    if (!keys->failed)
+        BUFFER_ITEMS(direct, uint32_t)[word] = number + 1;
+    return number;
+}
+
+ALWAYS_INLINE uint32_t find_direct(Keys *keys, uint64_t word) {
+    uint32_t known = word < BUFFER_COUNT(&keys->direct, uint32_t) ? BUFFER_ITEMS(&keys->direct, uint32_t)[word] : 0;
+    return LIKELY(known) ? known - 1 : add_direct(keys, word);
+}
+
+static uint32_t number_word(Keys *keys, uint64_t word, uint32_t shape) {
+    if (is_direct(keys, word, shape))
+        return find_direct(keys, word);
+    Probe probe = word_probe(word, shape);
+    return reserve(keys, 1) ? find(keys, &probe, KIND_NULL) : 0;
+}
+
+/* Whether some text may so far be known only by a kind that `kind` wins over. */
+static bool note_text_kind(Keys *keys, Kind kind) {
+    keys->lowest_text = keys->lowest_text ? MIN(keys->lowest_text, kind) : kind;
+    return kind > keys->lowest_text && !keys->failed;
+}
+
+static void raise_kind(Keys *keys, uint32_t number, Kind kind) {
+    Entry *entry = &BUFFER_ITEMS(&keys->entries, Entry)[number];
+    entry->kind = MAX(entry->kind, kind);
+}
+
+static unsigned word_scale(Kind kind) { return kind_has_scale(kind) ? WORD_SCALE : 0; }
+
+uint32_t keys_number_value(Keys *keys, const Value *given) {
+    if (!reserve(keys, 1))
+        return 0;
+    if (kind_is_text(given->kind)) {
+        Probe probe = text_probe(given->text);
+        uint32_t number = find(keys, &probe, given->kind);
+        if (note_text_kind(keys, given->kind))
+            raise_kind(keys, number, given->kind);
+        return number;
+    }
+    Value value = value_canonical(*given);
+    Int128 word = value.integer;
+    if (value.kind == KIND_NULL || value.kind == KIND_DOUBLE)
+        return number_word(keys, value.kind ? load64(&value.real) : 0, value.kind ? KIND_DOUBLE : SHAPE_NULL);
+    if (!value_has_text(&value) && value.scale <= word_scale(value.kind) &&
+        number_scale_up(&word, word_scale(value.kind) - value.scale) && number_fits_long(word))
+        return number_word(keys, (uint64_t)word, value.kind);
+    keys->scratch.size = 0;
+    value_encode(&keys->scratch, &value);
+    keys->failed |= keys->scratch.failed;
+    Probe probe = stored_probe(buffer_slice(&keys->scratch), SHAPE_TAGGED);
+    return find(keys, &probe, KIND_NULL);
+}
+
+Value keys_value(const Keys *keys, uint32_t number) {
+    const Entry *entry = &BUFFER_ITEMS(&keys->entries, Entry)[number];
+    uint8_t shape = (uint8_t)entry->shape;
+    if (shape >= SHAPE_LONG_TEXT)
+        return value_text(entry->kind, shape == SHAPE_LONG_TEXT
+                                           ? stored_text(keys, entry->word)
+                                           : (Slice){(const uint8_t *)&entry->word, (size_t)shape - SHAPE_SHORT_TEXT});
+    if (shape == SHAPE_TAGGED) {
+        Cursor cursor = cursor_over(stored_text(keys, entry->word));
+        return value_decode(&cursor);
+    }
+    Value value =
+        value_counted(shape == SHAPE_NULL ? KIND_NULL : (Kind)shape, (int64_t)entry->word, word_scale((Kind)shape));
+    return kind_has_scale(value.kind) ? value_canonical(value) : value;
+}
+
+static void number_probes(Keys *keys, const Probe *probes, Kind kind, Selection rows, uint32_t *numbers) {
+    for (uint32_t i = 0; i < rows.count; i++) {
+        if (i + LOOK_AHEAD < rows.count)
+            __builtin_prefetch(&keys->slots[home(keys, probes[i + LOOK_AHEAD].hash)]);
+        if (i + LOOK_AHEAD / 2 < rows.count && probes[i + LOOK_AHEAD / 2].text)
+            __builtin_prefetch(stored_text(keys, keys->slots[home(keys, probes[i + LOOK_AHEAD / 2].hash)].word).data);
+        numbers[rows.rows[i]] = find(keys, &probes[i], kind);
+    }
+}
+
+static void number_integers(Keys *keys, const int64_t *integers, Selection rows, uint32_t *numbers, Arena *scratch) {
+    Probe *probes = ARENA_ARRAY(scratch, Probe, rows.count);
+    uint32_t *hashed = ARENA_ARRAY(scratch, uint32_t, rows.count), count = 0;
+    keys->failed |= !probes || !hashed;
+    for (uint32_t i = 0; probes && hashed && i < rows.count; i++) {
+        uint32_t row = rows.rows[i];
+        uint64_t word = (uint64_t)integers[row];
+        if (word < keys->direct_limit) {
+            numbers[row] = find_direct(keys, word);
+        } else {
+            probes[count] = word_probe(word, KIND_LONG);
+            hashed[count++] = row;
+        }
+    }
+    if (count && reserve(keys, count))
+        number_probes(keys, probes, KIND_NULL, (Selection){hashed, count}, numbers);
+}
+
+static void number_texts(Keys *keys, const Vector *vector, Selection rows, uint32_t *numbers, Arena *scratch) {
+    Probe *probes = ARENA_ARRAY(scratch, Probe, rows.count);
+    keys->failed |= !probes;
+    if (!probes || !reserve(keys, rows.count))
+        return;
+    for (uint32_t i = 0; i < rows.count; i++)
+        probes[i] = text_probe(vector_text(vector, rows.rows[i]));
+    number_probes(keys, probes, vector->kind, rows, numbers);
+    for (uint32_t i = 0, raises = note_text_kind(keys, vector->kind); raises && i < rows.count; i++)
+        raise_kind(keys, numbers[rows.rows[i]], vector->kind);
+}
+
+/* Each entry of a dictionary is looked up once. */
+static void number_codes(Keys *keys, const Vector *vector, Selection rows, uint32_t *numbers, Arena *scratch) {
+    if (keys->dictionary != vector->dictionary->identity) {
+        keys->dictionary = vector->dictionary->identity;
+        keys->by_code.size = 0;
+        buffer_append_repeated(&keys->by_code, 0xff, vector->dictionary->count * sizeof(uint32_t));
+    }
+    uint32_t *fresh = ARENA_ARRAY(scratch, uint32_t, rows.count), *by_code = BUFFER_ITEMS(&keys->by_code, uint32_t),
+             count = 0;
+    const uint32_t *codes = vector->codes;
+    keys->failed |= !fresh || keys->by_code.failed;
+    if (!fresh || keys->failed)
+        return;
+    for (uint32_t i = 0; i < rows.count; i++) {
+        uint32_t row = rows.rows[i];
+        if (UNLIKELY((numbers[row] = by_code[codes[row]]) == UINT32_MAX))
+            fresh[count++] = row;
+    }
+    Vector flat = *vector;
+    flat.nulls = NULL;
+    keys->failed |= count && !vector_flatten(&flat, (Selection){fresh, count}, scratch);
+    if (count && !keys->failed)
+        keys_number_vector(keys, &flat, (Selection){fresh, count}, numbers, scratch);
+    for (uint32_t i = 0; i < count; i++)
+        by_code[codes[fresh[i]]] = numbers[fresh[i]];
+}
+
+void keys_number_vector(Keys *keys, const Vector *vector, Selection rows, uint32_t *numbers, Arena *scratch) {
+    Selection present = rows;
+    keys->failed |= !vector_drop_nulls(vector, &present, scratch);
+    if (present.count < rows.count)
+        for (uint32_t i = 0, number = number_word(keys, 0, SHAPE_NULL); i < rows.count; i++)
+            numbers[rows.rows[i]] = number;
+    if (keys->failed || !present.count)
+        return;
+    if (vector->layout == LAYOUT_CODES) {
+        number_codes(keys, vector, present, numbers, scratch);
+    } else if (vector->layout == LAYOUT_TEXT) {
+        number_texts(keys, vector, present, numbers, scratch);
+    } else if (vector->layout == LAYOUT_INTEGER && kind_is_integer(vector->kind)) {
+        number_integers(keys, vector->integers, present, numbers, scratch);
+    } else {
+        for (uint32_t i = 0; i < present.count; i++) {
+            uint32_t row = present.rows[i];
+            /* Times in a log come in runs. */
+            if (i && vector->layout == LAYOUT_INTEGER &&
+                vector->integers[row] == vector->integers[present.rows[i - 1]]) {
+                numbers[row] = numbers[present.rows[i - 1]];
+                continue;
+            }
+            Value value = vector_get(vector, row);
+            numbers[row] = keys_number_value(keys, &value);
+        }
+    }
+}
+
+void keys_number_pairs(Keys *keys, const uint32_t *first, uint32_t *second, Selection rows, Arena *scratch) {
+    int64_t *words = ARENA_ARRAY(scratch, int64_t, selection_extent(rows));
+    keys->failed |= !words;
+    for (uint32_t i = 0; words && i < rows.count; i++)
+        words[rows.rows[i]] = (int64_t)((uint64_t)first[rows.rows[i]] << 32 | second[rows.rows[i]]);
+    if (words)
+        number_integers(keys, words, rows, second, scratch);
+}
+
+uint32_t keys_number_pair(Keys *keys, uint32_t first, uint32_t second) {
+    return number_word(keys, (uint64_t)first << 32 | second, KIND_LONG);
+}
+
+void keys_pair(const Keys *keys, uint32_t number, uint32_t *first, uint32_t *second) {
+    uint64_t word = BUFFER_ITEMS(&keys->entries, Entry)[number].word;
+    *first = (uint32_t)(word >> 32);
+    *second = (uint32_t)word;
+}
+
+size_t keys_memory(const Keys *keys) {
+    /* Slots that are about to double count as doubled. */
+    size_t slots = keys->capacity * (keys->used * 2 > keys->capacity ? 2 : 1);
+    return keys->entries.size + keys->texts.size + keys->direct.size + slots * sizeof(KeySlot);
+}
+
+void keys_free(Keys *keys) {
+    buffer_free(&keys->entries);
+    buffer_free(&keys->texts);
+    buffer_free(&keys->direct);
+    buffer_free(&keys->scratch);
+    buffer_free(&keys->by_code);
+    free(keys->slots);
+    *keys = (Keys){.direct_limit = keys->direct_limit};
+}

@@ -1,0 +1,287 @@
+#include "colscan/sorter.h"
+
+#include "base/file.h"
+#include "base/pool.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { WRITE_SIZE = 256 * 1024, READ_SIZE = 128 * 1024, MOST_RUNS = 128, LOOK_AHEAD = 12 };
+
+/* Sorted records: a lane's in memory, or a run in a file. */
+typedef struct {
+    const SortEntry *next, *end;
+    int file;
+    uint64_t offset, file_end;
+    Buffer bytes;
+    size_t used;
+    SortEntry head;
+} Run;
+
+struct SortMerge {
+    Run *runs, **heap;
+    size_t run_count, count;
+    bool started;
+};
+
+static size_t record_size(const uint8_t *stored) {
+    return RECORD_HEADER_SIZE + (size_t)load32(stored) + load32(stored + 4);
+}
+
+bool sorter_open(Sorter *sorter, unsigned lanes, size_t budget, uint64_t limit, Error *error) {
+    *sorter = (Sorter){calloc(lanes, sizeof(SortLane)), lanes, budget / lanes, limit, NULL};
+    for (unsigned i = 0; sorter->lanes && i < lanes; i++)
+        sorter->lanes[i].file = -1;
+    return sorter->lanes || error_memory(error);
+}
+
+static bool sort_lane(SortLane *lane, Error *error) {
+    Buffer spare = {0};
+    bool reserved = buffer_reserve(&spare, lane->entries.size);
+    if (reserved)
+        sort_entries(BUFFER_ITEMS(&lane->entries, SortEntry), BUFFER_ITEMS(&spare, SortEntry),
+                     BUFFER_COUNT(&lane->entries, SortEntry));
+    buffer_free(&spare);
+    return reserved || error_memory(error);
+}
+
+/* Gathers records in `pending`; a NULL record ends the run. */
+static bool write_record(SortLane *lane, Buffer *pending, const uint8_t *stored, Error *error) {
+    if (stored)
+        buffer_append(pending, stored, record_size(stored));
+    if (stored && pending->size < WRITE_SIZE)
+        return true;
+    if (lane->file < 0)
+        lane->file = file_temporary(error);
+    Slice bytes = buffer_slice(pending);
+    pending->size = 0;
+    lane->file_size += bytes.size;
+    if (!stored)
+        buffer_append_number(&lane->runs, lane->file_size, 8);
+    return lane->file >= 0 && buffer_check(pending, error) && buffer_check(&lane->runs, error) &&
+           file_write_temporary(lane->file, bytes, error);
+}
+
+static bool spill(SortLane *lane, Error *error) {
+    const SortEntry *entries = BUFFER_ITEMS(&lane->entries, SortEntry);
+    size_t count = BUFFER_COUNT(&lane->entries, SortEntry);
+    Buffer pending = {0};
+    bool written = sort_lane(lane, error);
+    for (size_t i = 0; written && i <= count; i++) {
+        __builtin_prefetch(entries[MIN(i + LOOK_AHEAD, count - 1)].record);
+        written = write_record(lane, &pending, i < count ? entries[i].record : NULL, error);
+    }
+    buffer_free(&pending);
+    arena_reset(&lane->records);
+    lane->entries.size = lane->bytes = 0;
+    return written;
+}
+
+static bool store(SortLane *lane, const uint8_t *stored, Error *error) {
+    size_t size = record_size(stored);
+    uint8_t *copy = arena_allocate(&lane->records, size);
+    SortEntry *entry = copy ? buffer_extend(&lane->entries, sizeof *entry) : NULL;
+    if (!entry)
+        return error_memory(error);
+    *entry = sort_entry(memcpy(copy, stored, size), 0);
+    lane->bytes += round_up(size, 8) + 2 * sizeof *entry;
+    return true;
+}
+
+/* Keeps only the first `limit` records, the last of which then turns later ones away. */
+static bool trim(SortLane *lane, size_t limit, Error *error) {
+    if (!sort_lane(lane, error))
+        return false;
+    Arena old = lane->records;
+    const SortEntry *entries = BUFFER_ITEMS(&lane->entries, SortEntry);
+    lane->records = (Arena){0};
+    lane->entries.size = lane->bytes = lane->bound.size = 0;
+    buffer_append(&lane->bound, entries[limit - 1].record, record_size(entries[limit - 1].record));
+    bool kept = buffer_check(&lane->bound, error);
+    for (size_t i = 0; kept && i < limit; i++)
+        kept = store(lane, entries[i].record, error);
+    arena_free(&old);
+    return kept;
+}
+
+bool sorter_bound(const Sorter *sorter, unsigned lane, Record *bound) {
+    const Buffer *stored = &sorter->lanes[lane].bound;
+    if (stored->size)
+        *bound = record_at(stored->data);
+    return stored->size;
+}
+
+bool sorter_add(Sorter *sorter, unsigned index, Buffer *stored, size_t key_size, Error *error) {
+    SortLane *lane = &sorter->lanes[index];
+    if (!buffer_check(stored, error))
+        return false;
+    store32(stored->data, (uint32_t)key_size);
+    store32(stored->data + 4, (uint32_t)(stored->size - RECORD_HEADER_SIZE - key_size));
+    if (!store(lane, stored->data, error))
+        return false;
+    size_t count = BUFFER_COUNT(&lane->entries, SortEntry), limit = MAX(sorter->limit, 1);
+    if (count / 2 >= limit && (count >= 256 || lane->bytes > sorter->lane_budget / 2) && !trim(lane, limit, error))
+        return false;
+    return lane->bytes <= sorter->lane_budget || spill(lane, error);
+}
+
+/* Makes sure that the run's buffer has `size` unread bytes. */
+static bool fetch(Run *run, size_t size, Error *error) {
+    if (run->bytes.size - run->used >= size)
+        return true;
+    buffer_drop(&run->bytes, run->used);
+    run->used = 0;
+    size_t more = MIN(MAX(size, (size_t)READ_SIZE) - run->bytes.size, run->file_end - run->offset);
+    uint8_t *room = buffer_extend(&run->bytes, more);
+    run->offset += more;
+    return room ? file_read_at(run->file, room, more, run->offset - more, error) ||
+                      error_place(error, "a temporary file in TMPDIR")
+                : error_memory(error);
+}
+
+static Step advance(Run *run, Error *error) {
+    if (run->file < 0) {
+        if (run->next == run->end)
+            return STEP_END;
+        __builtin_prefetch(run->next[MIN(LOOK_AHEAD, run->end - run->next - 1)].record);
+        run->head = sort_entry(run->next++->record, 0);
+        return STEP_OK;
+    }
+    if (run->used == run->bytes.size && run->offset == run->file_end)
+        return STEP_END;
+    if (!fetch(run, RECORD_HEADER_SIZE, error) || !fetch(run, record_size(run->bytes.data + run->used), error))
+        return STEP_FAILED;
+    run->head = sort_entry(run->bytes.data + run->used, 0);
+    run->used += record_size(run->head.record);
+    return STEP_OK;
+}
+
+static void sift_down(SortMerge *merge, size_t at) {
+    Run **heap = merge->heap, *moved = heap[at];
+    for (size_t child; (child = 2 * at + 1) < merge->count; at = child) {
+        child += child + 1 < merge->count && sort_comes_before(&heap[child + 1]->head, &heap[child]->head);
+        if (!sort_comes_before(&heap[child]->head, &moved->head))
+            break;
+        heap[at] = heap[child];
+    }
+    heap[at] = moved;
+}
+
+static bool start_merge(SortMerge *merge, Run *runs, size_t count, Error *error) {
+    merge->count = 0;
+    merge->started = false;
+    for (size_t i = 0; i < count; i++) {
+        Step step = advance(&runs[i], error);
+        if (step == STEP_FAILED)
+            return false;
+        if (step == STEP_OK)
+            merge->heap[merge->count++] = &runs[i];
+    }
+    for (size_t i = merge->count / 2; i-- > 0;)
+        sift_down(merge, i);
+    return true;
+}
+
+Step sorter_next(Sorter *sorter, const uint8_t **stored, Error *error) {
+    SortMerge *merge = sorter->merge;
+    if (merge->started && merge->count) {
+        Step step = advance(merge->heap[0], error);
+        if (step == STEP_FAILED)
+            return step;
+        if (step == STEP_END) {
+            buffer_free(&merge->heap[0]->bytes);
+            merge->heap[0] = merge->heap[--merge->count];
+        }
+        sift_down(merge, 0);
+    }
+    merge->started = true;
+    *stored = merge->count ? merge->heap[0]->head.record : NULL;
+    return merge->count ? STEP_OK : STEP_END;
+}
+
+bool sorter_is_in_memory(const Sorter *sorter) {
+    for (unsigned i = 0; i < sorter->lane_count; i++)
+        if (sorter->lanes[i].file >= 0)
+            return false;
+    return true;
+}
+
+/* Too many runs would need too many buffers, so the oldest are merged into one until few enough are left. */
+static bool merge_runs(Sorter *sorter, Error *error) {
+    SortMerge *merge = sorter->merge;
+    SortLane *lane = &sorter->lanes[0];
+    Buffer pending = {0};
+    size_t first = 0;
+    Step step = STEP_END;
+    for (; step == STEP_END && merge->run_count - first > MOST_RUNS + sorter->lane_count; first += MOST_RUNS) {
+        uint64_t start = lane->file_size;
+        const uint8_t *stored;
+        step = step_from(start_merge(merge, merge->runs + first, MOST_RUNS, error));
+        while (step == STEP_OK) {
+            step = sorter_next(sorter, &stored, error);
+            if (step != STEP_FAILED && !write_record(lane, &pending, stored, error))
+                step = STEP_FAILED;
+        }
+        merge->runs[merge->run_count++] = (Run){.file = lane->file, .offset = start, .file_end = lane->file_size};
+    }
+    buffer_free(&pending);
+    return step == STEP_END && start_merge(merge, merge->runs + first, merge->run_count - first, error);
+}
+
+static Step next_lane(void *context, void *job, Error *error) {
+    (void)error;
+    return ((PoolJob *)job)->sequence < ((Sorter *)context)->lane_count ? STEP_OK : STEP_END;
+}
+
+static bool sort_one_lane(void *context, void *job, Error *error) {
+    return sort_lane(&((Sorter *)context)->lanes[((PoolJob *)job)->sequence], error);
+}
+
+bool sorter_finish(Sorter *sorter, Error *error) {
+    static const PoolSteps steps = {.job_size = sizeof(PoolJob), .produce = next_lane, .work = sort_one_lane};
+    size_t runs = 0, bytes = 0;
+    for (unsigned i = 0; i < sorter->lane_count; i++) {
+        runs += 1 + BUFFER_COUNT(&sorter->lanes[i].runs, uint64_t);
+        bytes += sorter->lanes[i].bytes;
+    }
+    SortMerge *merge = sorter->merge = calloc(1, sizeof *merge);
+    if (merge)
+        *merge =
+            (SortMerge){.runs = calloc(2 * runs + 1, sizeof(Run)), .heap = (Run **)calloc(runs + 1, sizeof(Run *))};
+    if (!merge || !merge->runs || !merge->heap)
+        return error_memory(error);
+    if (!pool_run(&steps, sorter, bytes > MIB ? sorter->lane_count : 1, error))
+        return false;
+    for (const SortLane *lane = sorter->lanes; lane < sorter->lanes + sorter->lane_count; lane++) {
+        const uint64_t *ends = BUFFER_ITEMS(&lane->runs, uint64_t);
+        Slice entries = buffer_slice(&lane->entries);
+        for (size_t i = 0; i < BUFFER_COUNT(&lane->runs, uint64_t); i++)
+            merge->runs[merge->run_count++] =
+                (Run){.file = lane->file, .offset = i ? ends[i - 1] : 0, .file_end = ends[i]};
+        merge->runs[merge->run_count++] =
+            (Run){.next = (const void *)entries.data, .end = (const void *)(entries.data + entries.size), .file = -1};
+    }
+    return merge_runs(sorter, error);
+}
+
+void sorter_close(Sorter *sorter) {
+    SortMerge *merge = sorter->merge;
+    for (size_t i = 0; merge && i < merge->run_count; i++)
+        buffer_free(&merge->runs[i].bytes);
+    if (merge) {
+        free(merge->runs);
+        free((void *)merge->heap);
+    }
+    for (unsigned i = 0; sorter->lanes && i < sorter->lane_count; i++) {
+        SortLane *lane = &sorter->lanes[i];
+        arena_free(&lane->records);
+        buffer_free(&lane->entries);
+        buffer_free(&lane->bound);
+        buffer_free(&lane->runs);
+        if (lane->file >= 0)
+            close(lane->file);
+    }
+    free(merge);
+    free(sorter->lanes);
+    *sorter = (Sorter){0};
+}

@@ -1,0 +1,327 @@
+#include "common/sink.h"
+
+#include "base/text.h"
+#include "common/streams.h"
+
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+/* A job with more output than this waits for its turn and writes, so that memory stays bounded. */
+enum { JOB_OUTPUT_LIMIT = 4 * 1024 * 1024 };
+
+static const struct {
+    const char *name;
+    const TextFormat *text;
+} formats[] = {
+    [OUTPUT_TABLE] = {"table", &text_visible}, [OUTPUT_TSV] = {"tsv", &text_tsv},
+    [OUTPUT_CSV] = {"csv", &text_csv},         [OUTPUT_EXCEL] = {"excel", &text_excel},
+    [OUTPUT_JSONL] = {"jsonl", &text_jsonl},   [OUTPUT_JSON] = {"json", &text_json},
+    [OUTPUT_LINES] = {"lines", &text_lines},   [OUTPUT_PIG] = {"pig", &text_pig},
+    [OUTPUT_TUPLES] = {"tuples", NULL},
+};
+
+const char *output_format_name(int format) { return format < (int)COUNT_OF(formats) ? formats[format].name : NULL; }
+
+OutputFormat output_format_for_path(const char *path) {
+    static const struct {
+        const char *ending;
+        OutputFormat format;
+    } endings[] = {
+        {".tup", OUTPUT_TUPLES},   {".tsv", OUTPUT_TSV},   {".csv", OUTPUT_CSV},  {".jsonl", OUTPUT_JSONL},
+        {".ndjson", OUTPUT_JSONL}, {".json", OUTPUT_JSON}, {".txt", OUTPUT_TEXT}, {".log", OUTPUT_TEXT},
+    };
+    for (size_t i = 0; path && i < COUNT_OF(endings); i++)
+        if (file_name_ends_with(codec_strip_ending(path), endings[i].ending))
+            return endings[i].format;
+    return OUTPUT_UNSET;
+}
+
+void job_release(Job *job) {
+    arena_free(&job->arena);
+    buffer_free(&job->encoded);
+    text_scratch_free(&job->text);
+}
+
+static OutputFormat choose_format(const SinkOptions *options, const char *path, bool terminal) {
+    OutputFormat format =
+        options->format == OUTPUT_UNSET ? output_format_for_path(path) : (OutputFormat)options->format;
+    return format != OUTPUT_UNSET ? format : terminal ? OUTPUT_TEXT : options->fallback;
+}
+
+static void prepare_table(Sink *sink) {
+    struct winsize screen;
+    const char *plain = getenv("NO_COLOR"), *terminal = getenv("TERM");
+    sink->table.hides_header = sink->options.no_header;
+    sink->table.colored = sink->terminal && !(plain && *plain) && terminal && strcmp(terminal, "dumb") != 0;
+    if (sink->terminal && ioctl(sink->file.descriptor, TIOCGWINSZ, &screen) == 0)
+        sink->table.screen_width = screen.ws_col;
+}
+
+bool sink_open(Sink *sink, Tool *tool, const SinkOptions *options, Error *error) {
+    *sink = (Sink){.tool = tool, .options = *options, .out = &sink->file, .rows_left = options->limit};
+    if (!output_file_open(&sink->file, tool->output, error))
+        return false;
+    tool_guard_output(&sink->file);
+    sink->terminal = isatty(sink->file.descriptor);
+    sink->format = choose_format(options, tool->output, sink->terminal);
+    Compression compression = {.codec = tool->output ? codec_for_path(tool->output) : NULL, .threads = tool->threads};
+    sink->compresses = compression.codec;
+    sink->opened = !(sink->terminal && sink->format == OUTPUT_TUPLES) ||
+                   error_usage(error, "will not write binary tuples to a terminal; pipe them, or use -o FILE.tup");
+    sink->opened =
+        sink->opened && (!sink->compresses || codec_writer_open(&sink->codec, &compression, &sink->file, error));
+    if (!sink->opened) {
+        output_file_abandon(&sink->file);
+        return false;
+    }
+    sink->out = sink->compresses ? &sink->codec.input : &sink->file;
+    sink->tuples = (TupleWriter){.file = sink->out, .live = !sink->compresses && file_is_pipe(sink->file.descriptor)};
+    prepare_table(sink);
+    return true;
+}
+
+/* NULL for tuples. */
+static const TextFormat *text_format(const Sink *sink, const Schema *schema) {
+    if (sink->format != OUTPUT_TEXT)
+        return formats[sink->format].text;
+    if (schema->count == 1 && !schema->open &&
+        (slice_equal(schema->fields[0].name, slice_of("line")) ||
+         slice_equal(schema->fields[0].name, slice_of("_raw"))))
+        return &text_lines;
+    return sink->terminal ? &text_visible : &text_tsv;
+}
+
+/* Formats whose columns go by position cannot start before the last column is known. */
+static bool must_spool(const Sink *sink, const Schema *schema) {
+    const TextFormat *text = text_format(sink, schema);
+    return schema->open && !schema->followed && !sink->replaying && text && !text->is_json && text != &text_visible;
+}
+
+/* Keeps tabs and line ends, which are the format's own. */
+static Slice make_safe(Sink *sink, Slice bytes) {
+    sink->safe.size = 0;
+    for (size_t start = 0, at = 0; at <= bytes.size; at++) {
+        bool ends_line = at + 1 < bytes.size && bytes.data[at] == '\r' && bytes.data[at + 1] == '\n';
+        if (at < bytes.size && bytes.data[at] != '\t' && bytes.data[at] != '\n' && !ends_line)
+            continue;
+        text_append_visible(&sink->safe, (Slice){bytes.data + start, at - start});
+        buffer_append(&sink->safe, bytes.data + at, at < bytes.size);
+        start = at + 1;
+    }
+    return buffer_slice(&sink->safe);
+}
+
+static bool write_text(Sink *sink, Slice bytes, Error *error) {
+    if (sink->terminal && !sink->table.started)
+        bytes = make_safe(sink, bytes);
+    return buffer_check(&sink->pending, error) && buffer_check(&sink->safe, error) &&
+           output_file_write(sink->out, bytes, error);
+}
+
+static bool write_pending(Sink *sink, Error *error) {
+    Slice pending = buffer_slice(&sink->pending);
+    sink->pending.size = 0;
+    return write_text(sink, pending, error);
+}
+
+static bool start_table(Sink *sink, const Schema *schema, Error *error) {
+    Buffer header = {0};
+    Slice bar = slice_of(sink->options.bar ? sink->options.bar : "");
+    sink->table.bar_column = sink->options.bar ? (uint32_t)(schema_find(schema, bar) + 1) : 0;
+    if (sink->options.bar && !sink->table.bar_column && !schema->open)
+        return schema_explain_missing(schema, bar, error) || error_place(error, "--bar");
+    bool made = text_append_header(&header, &text_visible, schema, &sink->text, error);
+    if (made)
+        table_start(&sink->table, buffer_slice(&header), schema->count, &sink->pending);
+    buffer_free(&header);
+    return made;
+}
+
+static bool write_header(Sink *sink, const Schema *schema, Error *error) {
+    const TextFormat *text = text_format(sink, schema);
+    const Schema *headed = sink->headed;
+    if (headed && (text->is_json || schema->count <= headed->count))
+        return true;
+    sink->headed = schema;
+    if (text == &text_visible)
+        return start_table(sink, schema, error);
+    if (headed && !schema->followed)
+        return error_set(error,
+                         "column '%s' first appears after rows were written without it; name the streams as operands, "
+                         "so that all their columns are known at the start, or use -t jsonl",
+                         text_excerpt(schema->fields[headed->count].name).text);
+    if (!headed && text->start)
+        buffer_append_string(&sink->pending, text->start);
+    return !text->has_header || sink->options.no_header || !schema->count ||
+           text_append_header(&sink->pending, text, schema, &sink->text, error);
+}
+
+static bool write_rows(Sink *sink, const Schema *schema, Slice rows, Error *error) {
+    const TextFormat *text = text_format(sink, schema);
+    if (!write_header(sink, schema, error))
+        return false;
+    if (text == &text_visible) {
+        table_add(&sink->table, rows, &sink->pending);
+        return write_pending(sink, error);
+    }
+    if (text->is_array && !sink->wrote_rows) {
+        buffer_append_byte(&sink->pending, '[');
+        rows = slice_from(rows, 1);
+    }
+    sink->wrote_rows = true;
+    return write_pending(sink, error) && write_text(sink, rows, error);
+}
+
+static bool spool_rows(Sink *sink, const Job *job, Error *error) {
+    if (!sink->spools) {
+        sink->spool_file = (OutputFile){.descriptor = file_temporary(error), .name = "a temporary file in TMPDIR"};
+        sink->spool.file = &sink->spool_file;
+        sink->spools = sink->spool_file.descriptor >= 0;
+    }
+    return sink->spools && tuple_writer_declare(&sink->spool, job->schema, error) &&
+           tuple_writer_batches(&sink->spool, buffer_slice(&job->encoded), job->rows, error);
+}
+
+bool sink_declare(Sink *sink, const Schema *schema, Error *error) {
+    if (!sink->schema || schema->version > sink->schema->version)
+        sink->schema = schema;
+    return sink->format != OUTPUT_TUPLES || tuple_writer_declare(&sink->tuples, schema, error);
+}
+
+bool sink_heartbeat(Sink *sink, int64_t microseconds, Error *error) {
+    Notice notice = report_notice();
+    notice.number = microseconds;
+    sink->told = notice.status;
+    return sink->format != OUTPUT_TUPLES || tuple_writer_heartbeat(&sink->tuples, &notice, error);
+}
+
+Step sink_commit(Sink *sink, Job *job, Error *error) {
+    bool written = report_notice().status == sink->told || sink_heartbeat(sink, NO_TIME, error);
+    if (written && job->rows) {
+        written = sink_declare(sink, job->schema, error);
+        if (written && sink->format == OUTPUT_TUPLES)
+            written = tuple_writer_batches(&sink->tuples, buffer_slice(&job->encoded), job->rows, error);
+        else if (written && must_spool(sink, job->schema))
+            written = spool_rows(sink, job, error);
+        else if (written)
+            written = write_rows(sink, job->schema, buffer_slice(&job->encoded), error);
+        sink->tool->stats.rows_written += sink->replaying ? 0 : job->rows;
+    }
+    sink->invalid_text |= job->text.context.invalid_text;
+    job->encoded.size = job->rows = 0;
+    return !written ? STEP_FAILED : sink->rows_left ? STEP_OK : STEP_END;
+}
+
+static bool commit_early(Sink *sink, Job *job, Error *error) {
+    return pool_wait_turn(&job->pool, error) && sink_commit(sink, job, error) != STEP_FAILED;
+}
+
+Step sink_put(Sink *sink, Job *job, const Batch *batch, Error *error) {
+    bool limited = sink->options.limit != NO_LIMIT;
+    if (!batch->selection.count)
+        return STEP_OK;
+    if ((limited || (job->rows && job->schema != batch->schema)) && !commit_early(sink, job, error))
+        return STEP_FAILED;
+    Batch taken = *batch;
+    if (limited) {
+        taken.selection.count = (uint32_t)MIN(taken.selection.count, sink->rows_left);
+        sink->rows_left -= taken.selection.count;
+    }
+    const TextFormat *text = must_spool(sink, batch->schema) ? NULL : text_format(sink, batch->schema);
+    size_t before = job->encoded.size;
+    job->text.context.zone = sink->options.zone;
+    if (!(text ? text_append_rows(&job->encoded, text, &taken, &job->text, error)
+               : frame_append_batch(&job->encoded, &taken, &job->arena, error))) {
+        job->encoded.size = before;
+        return STEP_FAILED;
+    }
+    job->schema = batch->schema;
+    job->rows += taken.selection.count;
+    if (job->encoded.size > JOB_OUTPUT_LIMIT && !job->speculative && !commit_early(sink, job, error))
+        return STEP_FAILED;
+    return limited && !sink->rows_left ? STEP_END : STEP_OK;
+}
+
+bool sink_flush(Sink *sink, Error *error) {
+    if (sink->format == OUTPUT_TUPLES)
+        return tuple_writer_batches(&sink->tuples, slice_of(""), 0, error);
+    table_flush(&sink->table, &sink->pending);
+    return write_pending(sink, error);
+}
+
+static bool replay_spool(Sink *sink, SchemaUnion *all, Error *error) {
+    if (!tuple_writer_end(&sink->spool, STATUS_DONE, slice_of(""), error) ||
+        !schema_union_add(all, sink->schema, NULL, error))
+        return false;
+    sink->replaying = true;
+    sink->options.limit = sink->rows_left = NO_LIMIT;
+    lseek(sink->spool_file.descriptor, 0, SEEK_SET);
+    return streams_replay(sink, sink->spool_file.descriptor, all, error);
+}
+
+static bool finish_text(Sink *sink, Error *error) {
+    SchemaUnion spooled = {0};
+    const Schema *last = sink->schema;
+    bool finished =
+        (!sink->spools || replay_spool(sink, &spooled, error)) && (!last || write_header(sink, last, error));
+    if (sink->format == OUTPUT_JSON)
+        buffer_append_string(&sink->pending, sink->wrote_rows ? "\n]\n" : "[]\n");
+    schema_union_free(&spooled);
+    return finished && sink_flush(sink, error);
+}
+
+/* Returns whether the output is whole. */
+static bool finish(Sink *sink, bool succeeded) {
+    Error error;
+    Notice notice = report_notice();
+    bool finished = false;
+    /* Without a failure to pass on, work that stopped short must leave the stream without an end. */
+    if (sink->format == OUTPUT_TUPLES && (succeeded || status_is_failure(notice.status)))
+        finished = tuple_writer_end(&sink->tuples, notice.status, notice.message, &error);
+    else
+        finished = succeeded ? finish_text(sink, &error) : sink->format == OUTPUT_TUPLES || sink_flush(sink, &error);
+    if (!finished && succeeded)
+        report_error(&error);
+    if (sink->compresses && !codec_writer_close(&sink->codec, &error)) {
+        report_error(&error);
+        finished = false;
+    }
+    return finished && succeeded;
+}
+
+static void tell_next_tool(const Tool *tool, const SinkOptions *options) {
+    Error ignored;
+    OutputFile file;
+    Notice notice = report_notice();
+    if (!tool->output && status_is_failure(notice.status) && !isatty(STDOUT_FILENO) &&
+        choose_format(options, NULL, false) == OUTPUT_TUPLES && output_file_open(&file, NULL, &ignored))
+        tuple_writer_end(&(TupleWriter){.file = &file, .live = file_is_pipe(STDOUT_FILENO)}, notice.status,
+                         notice.message, &ignored);
+}
+
+void sink_close(Sink *sink, Tool *tool, const SinkOptions *options, const Error *failure) {
+    Error error;
+    if (failure)
+        report_error(failure);
+    if (!sink->opened) {
+        tell_next_tool(tool, options);
+        return;
+    }
+    if (!finish(sink, !failure))
+        output_file_abandon(&sink->file);
+    else if (!output_file_commit(&sink->file, &error))
+        report_error(&error);
+    else if (sink->invalid_text)
+        report_message("warning: some text is not UTF-8, and its bytes were written as \\xNN; give splitlines the "
+                       "input's --encoding");
+    tool_guard_output(NULL);
+    if (sink->spools)
+        output_file_abandon(&sink->spool_file);
+    buffer_free(&sink->tuples.pending);
+    buffer_free(&sink->spool.pending);
+    buffer_free(&sink->pending);
+    buffer_free(&sink->safe);
+    table_free(&sink->table);
+    text_scratch_free(&sink->text);
+}

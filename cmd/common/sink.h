@@ -1,0 +1,94 @@
+/* Where a tool's rows go: any format and codec, encoded on all threads and written in order. */
+#ifndef COMMON_SINK_H
+#define COMMON_SINK_H
+
+#include "base/pool.h"
+#include "codec/writer.h"
+#include "common/table.h"
+#include "common/tool.h"
+#include "tuple/text_format.h"
+#include "tuple/writer.h"
+
+typedef enum {
+    OUTPUT_TABLE,
+    OUTPUT_TSV,
+    OUTPUT_CSV,
+    OUTPUT_EXCEL,
+    OUTPUT_JSONL,
+    OUTPUT_JSON,
+    OUTPUT_LINES,
+    OUTPUT_PIG,
+    OUTPUT_TUPLES,
+    OUTPUT_TEXT, /* a table, TSV or lines, as suits the place and the columns */
+    OUTPUT_UNSET,
+} OutputFormat;
+
+/* For an option's choices. */
+const char *output_format_name(int format);
+/* By the ending under any codec's. */
+OutputFormat output_format_for_path(const char *path);
+
+#define NO_LIMIT UINT64_MAX
+
+typedef struct {
+    int format;            /* as asked for, or OUTPUT_UNSET */
+    OutputFormat fallback; /* when neither that nor the file's name tells */
+    bool no_header;
+    uint64_t limit;
+    const Zone *zone;
+    const char *bar;
+} SinkOptions;
+
+/* The first member of every job that writes rows. */
+typedef struct {
+    PoolJob pool;
+    Arena arena;          /* for the batch in hand */
+    const Schema *schema; /* of `encoded` */
+    Buffer encoded;
+    uint64_t rows;
+    bool speculative; /* its rows may yet be withdrawn, so they must not be written early */
+    TextScratch text;
+} Job;
+
+void job_release(Job *job);
+
+typedef struct {
+    Tool *tool;
+    SinkOptions options;
+    OutputFormat format;
+    bool opened, terminal, compresses, replaying, spools, wrote_rows, invalid_text;
+    OutputFile file, spool_file;
+    OutputFile *out; /* the file, or the way to it through the codec */
+    CodecWriter codec;
+    TupleWriter tuples, spool;
+    Table table;
+    const Schema *schema; /* the latest; borrowed until sink_close */
+    const Schema *headed; /* the one that the header names */
+    uint64_t rows_left;
+    Status told;
+    Buffer pending, safe;
+    TextScratch text;
+} Sink;
+
+bool sink_open(Sink *sink, Tool *tool, const SinkOptions *options, Error *error);
+
+/* From a job's work. STEP_END: the limit is reached. */
+Step sink_put(Sink *sink, Job *job, const Batch *batch, Error *error);
+
+/* These are called in order, from `consume` or outside the pool. */
+
+/* Makes the columns known, in case no rows come. */
+bool sink_declare(Sink *sink, const Schema *schema, Error *error);
+/* Writes the job's rows, after any change in the exit status. STEP_END: the limit is reached. */
+Step sink_commit(Sink *sink, Job *job, Error *error);
+/* The input has paused: shows what is held back. */
+bool sink_flush(Sink *sink, Error *error);
+bool sink_heartbeat(Sink *sink, int64_t microseconds, Error *error);
+
+/*
+ * Ends the output after the work succeeded or, if `failure` is not NULL, reports that. A sink that was never
+ * opened still tells the next tool of the failure, if `options` say that it expects tuples.
+ */
+void sink_close(Sink *sink, Tool *tool, const SinkOptions *options, const Error *failure);
+
+#endif

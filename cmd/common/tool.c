@@ -1,0 +1,71 @@
+#include "common/tool.h"
+
+#include "base/cpu.h"
+#include "base/pool.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const OutputFile *_Atomic guarded;
+
+static void end_by_signal(int number) {
+    const OutputFile *file = guarded;
+    if (file && file->temporary[0])
+        unlink(file->temporary);
+    raise(number);
+}
+
+void tool_guard_output(const OutputFile *file) { guarded = file; }
+
+static void handle_signals(void) {
+    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    /* These two come back as errors from write. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    for (size_t i = 0; i < COUNT_OF(fatal); i++) {
+        struct sigaction action;
+        if (sigaction(fatal[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaction(fatal[i], &(struct sigaction){.sa_handler = end_by_signal, .sa_flags = (int)SA_RESETHAND}, NULL);
+    }
+}
+
+/* A closed standard descriptor would be taken by the next file opened. This keeps it failing instead. */
+static void occupy_standard_descriptors(void) {
+    for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
+bool tool_start(Tool *tool, const Command *command, int argc, char **argv, Error *error) {
+    report_start(command->name);
+    occupy_standard_descriptors();
+    handle_signals();
+    tool->jobs = UINT64_MAX;
+    if (!options_parse(command, argc, argv, tool, &tool->operands, &tool->arena, error))
+        return false;
+    if (tool->jobs != UINT64_MAX && (tool->jobs < 1 || tool->jobs > POOL_MAX_THREADS))
+        return error_usage(error, "--jobs takes 1 to %d", POOL_MAX_THREADS);
+    unsigned threads = tool->jobs == UINT64_MAX ? cpu_count() : (unsigned)tool->jobs;
+    tool->threads = MIN(threads, (unsigned)POOL_MAX_THREADS);
+    if (tool->output && strcmp(tool->output, "-") == 0)
+        tool->output = NULL;
+    struct stat status;
+    bool piped = !tool->output && fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode);
+    tool->zone = zone_open(tool->zone_name, error);
+    return tool->zone && interrupt_open(&tool->interrupt, piped ? STDOUT_FILENO : -1, error);
+}
+
+int tool_finish(Tool *tool) {
+    const Stats *stats = &tool->stats;
+    if (tool->shows_stats && report_notice().status != STATUS_USAGE)
+        report_message("read %" PRIu64 " rows, %" PRIu64 " bytes, %" PRIu64 " blocks; skipped %" PRIu64
+                       " bytes, %" PRIu64 " blocks; wrote %" PRIu64 " rows",
+                       (uint64_t)stats->rows_read, (uint64_t)stats->bytes_read, (uint64_t)stats->blocks_read,
+                       (uint64_t)stats->bytes_skipped, (uint64_t)stats->blocks_skipped, (uint64_t)stats->rows_written);
+    zone_close(tool->zone);
+    arena_free(&tool->arena);
+    return (int)report_notice().status;
+}

@@ -1,0 +1,47 @@
+/* What all four programs do at their start and their end. */
+#ifndef COMMON_TOOL_H
+#define COMMON_TOOL_H
+
+#include "base/file.h"
+#include "base/source.h"
+#include "base/zone.h"
+#include "common/options.h"
+#include "common/report.h"
+
+#include <stddef.h>
+
+typedef struct {
+    _Atomic uint64_t rows_read, bytes_read, blocks_read, blocks_skipped, bytes_skipped, rows_written;
+} Stats;
+
+/* The first member of each command's settings. */
+typedef struct {
+    const char *output, *zone_name;
+    uint64_t jobs;
+    bool shows_stats;
+
+    Texts operands;
+    unsigned threads;
+    Zone *zone;
+    Interrupt interrupt;
+    Stats stats;
+    Arena arena; /* lasts as long as the program */
+} Tool;
+
+#define TOOL_OUTPUT_OPTION(help) \
+    { "output", 'o', OPTION_FILE, offsetof(Tool, output), "FILE", help, NULL }
+#define TOOL_ZONE_OPTION(help) \
+    { "tz", 0, OPTION_TEXT, offsetof(Tool, zone_name), "ZONE", help, NULL }
+#define TOOL_JOBS_OPTION \
+    { "jobs", 'j', OPTION_COUNT, offsetof(Tool, jobs), "N", "threads (default: the usable CPUs)", NULL }
+#define TOOL_STATS_OPTION \
+    { "stats", 0, OPTION_FLAG, offsetof(Tool, shows_stats), NULL, "print what was read and skipped", NULL }
+
+bool tool_start(Tool *tool, const Command *command, int argc, char **argv, Error *error);
+/* Returns the exit status. */
+int tool_finish(Tool *tool);
+
+/* Removes the file's temporary name, if it has one, when a signal ends the program. NULL: no file. */
+void tool_guard_output(const OutputFile *file);
+
+#endif

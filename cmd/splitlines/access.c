@@ -1,0 +1,273 @@
+/*
+ * Web servers' access logs: [vhost] client ident user [time] "request" status bytes ["referer" "agent"] [extra].
+ * The parser hops between the bits for quotes and spaces, and never walks through a field's bytes.
+ */
+#include "base/calendar.h"
+#include "base/cpu.h"
+#include "base/scan.h"
+#include "splitlines/format.h"
+#include "splitlines/log_text.h"
+
+enum { CLIENT, IDENT, USER, TIME, METHOD, PATH, PROTOCOL, STATUS, BYTES, REFERER, AGENT, EXTRA, VHOST, FIELD_COUNT };
+
+static const Field fields[FIELD_COUNT] = {
+    {FIELD_NAME("client"), .kind = KIND_STRING},   {FIELD_NAME("ident"), .kind = KIND_STRING},
+    {FIELD_NAME("user"), .kind = KIND_STRING},     {FIELD_NAME("time"), .kind = KIND_TIMESTAMP},
+    {FIELD_NAME("method"), .kind = KIND_STRING},   {FIELD_NAME("path"), .kind = KIND_STRING},
+    {FIELD_NAME("protocol"), .kind = KIND_STRING}, {FIELD_NAME("status"), .kind = KIND_INT},
+    {FIELD_NAME("bytes"), .kind = KIND_LONG},      {FIELD_NAME("referer"), .kind = KIND_STRING},
+    {FIELD_NAME("agent"), .kind = KIND_STRING},    {FIELD_NAME("extra"), .kind = KIND_UNTYPED},
+    {FIELD_NAME("vhost"), .kind = KIND_STRING},
+};
+
+typedef struct {
+    const uint8_t *text;
+    const uint64_t *quotes, *spaces;
+    const Zone *zone;
+    bool has_vhost, splits_request;
+    WebDay day;
+    /* Fields that are not wanted all share one array, which is cheaper than asking about each. */
+    union {
+        Span *spans;
+        int64_t *numbers; /* -1 is null, except for the time */
+    } out[FIELD_COUNT];
+} Access;
+
+static bool is_escaped(const uint8_t *text, size_t start, size_t at) {
+    size_t first = at;
+    while (first > start && text[first - 1] == '\\')
+        first--;
+    return (at - first) % 2;
+}
+
+/* A closing quote is followed by a space or the end, which also gets past quotes that a server did not escape. */
+ALWAYS_INLINE size_t find_closing(const Access *access, size_t start, size_t end) {
+    const uint8_t *text = access->text;
+    size_t at = scan_next(access->quotes, start, end);
+    while (at < end &&
+           UNLIKELY((text[at + 1] != ' ' && at + 1 < end) || (text[at - 1] == '\\' && is_escaped(text, start, at))))
+        at = scan_next(access->quotes, at + 1, end);
+    return at;
+}
+
+static size_t word_end(const uint8_t *text, size_t at, size_t end) {
+    const uint8_t *space = at < end ? memchr(text + at, ' ', end - at) : NULL;
+    return space ? (size_t)(space - text) : end;
+}
+
+/* A forwarded-for list, "a, b", is one client. */
+static size_t client_end(const uint8_t *text, size_t at, size_t end) {
+    do
+        at = word_end(text, at + 1, end);
+    while (at < end && text[at - 1] == ',');
+    return at;
+}
+
+/* A user name may have spaces too, but the ident before it is never an address. */
+static bool starts_with_vhost(const uint8_t *text, size_t start, size_t end) {
+    size_t first = client_end(text, start, end), second = client_end(text, first, end);
+    if (word_end(text, second + 1, end) == end)
+        return false;
+    return memchr(text + first, '.', second - first) || memchr(text + first, ':', second - first) ||
+           load32(text + second) == load32(" - -");
+}
+
+static const char *split_names(Access *access, uint32_t row, size_t start, size_t end) {
+    const uint8_t *text = access->text;
+    if (starts_with_vhost(text, start, end)) {
+        if (!access->has_vhost)
+            return "it starts with a virtual host, unlike the file's first lines; describe it with --log-format";
+        size_t host_end = client_end(text, start, end);
+        access->out[VHOST].spans[row] = span_between(start, host_end);
+        start = host_end + 1;
+    }
+    size_t client = client_end(text, start, end), ident = word_end(text, client + 1, end);
+    if (ident == end)
+        return "not an access log line: expected client, ident and user before the time";
+    access->out[CLIENT].spans[row] = span_between(start, client);
+    access->out[IDENT].spans[row] = span_between(client + 1, ident);
+    access->out[USER].spans[row] = end - ident == 3 && load16(text + ident + 1) == load16("\"\"")
+                                       ? span_between(end, end)
+                                       : span_between(ident + 1, end);
+    return NULL;
+}
+
+/* Where the `] "` after the time has its quote. Apache writes an empty user as "". */
+ALWAYS_INLINE size_t find_request(const Access *access, size_t start, size_t end) {
+    size_t quote = scan_next(access->quotes, start + 2, end);
+    while (quote < end && UNLIKELY(load16(access->text + quote - 2) != load16("] ")))
+        quote = scan_next(access->quotes, quote + 1, end);
+    return quote;
+}
+
+/* nginx's $time_iso8601 in the usual place. Returns where the bracket is, or 0. */
+static size_t read_other_time(const Access *access, size_t start, size_t end, int64_t *seconds) {
+    const uint8_t *bracket = memrchr(access->text + start, '[', end - start);
+    Value time;
+    if (!bracket || bracket == access->text + start ||
+        !value_parse(slice_between(bracket + 1, access->text + end), &fields[TIME], access->zone, &time) || time.scale)
+        return 0;
+    *seconds = (int64_t)time.integer;
+    return (size_t)(bracket - access->text);
+}
+
+ALWAYS_INLINE const char *split_start(Access *access, uint32_t row, size_t start, size_t quote) {
+    const uint8_t *text = access->text;
+    size_t bracket = quote - WEB_TIME_SIZE - 3;
+    int64_t *time = &access->out[TIME].numbers[row];
+    if (UNLIKELY(quote < start + WEB_TIME_SIZE + 4 || text[bracket] != '[' ||
+                 !web_time_read(&access->day, text + bracket + 1, time)))
+        bracket = read_other_time(access, start, quote - 2, time);
+    if (UNLIKELY(!bracket || text[bracket - 1] != ' '))
+        return "the time is not valid";
+    size_t client = scan_next(access->spaces, start, bracket);
+    access->out[VHOST].spans[row] = NULL_SPAN;
+    if (UNLIKELY(bracket != client + 5 || load32(text + client) != load32(" - -")))
+        return split_names(access, row, start, bracket - 1);
+    access->out[CLIENT].spans[row] = span_between(start, client);
+    access->out[IDENT].spans[row] = access->out[USER].spans[row] = NULL_SPAN;
+    return NULL;
+}
+
+ALWAYS_INLINE void split_request(Access *access, uint32_t row, size_t start, size_t end) {
+    const uint8_t *text = access->text;
+    size_t method = scan_next(access->spaces, start, end), protocol = end - 8;
+    if (UNLIKELY(load32(text + protocol - 1) != load32(" HTT") || text[protocol + 4] != '/'))
+        protocol = end - 6;
+    bool regular = protocol > method + 2 && load32(text + protocol - 1) == load32(" HTT") &&
+                   load16(text + protocol + 3) == load16("P/") && is_letter(text[start]) && is_letter(text[method - 1]);
+    access->out[METHOD].spans[row] = regular ? span_between(start, method) : NULL_SPAN;
+    access->out[PATH].spans[row] = regular ? span_between(method + 1, protocol - 1) : span_between(start, end);
+    access->out[PROTOCOL].spans[row] = regular ? span_between(protocol, end) : NULL_SPAN;
+}
+
+/* Reads a count or a dash at `*at`, and moves to its end. */
+ALWAYS_INLINE bool take_count(const Access *access, size_t *at, size_t end, size_t most_digits, int64_t *count) {
+    size_t start = *at + 1;
+    *at = scan_next(access->spaces, start, end);
+    size_t size = *at - start;
+    unsigned scale;
+    if (UNLIKELY(size - 1 >= most_digits))
+        return false;
+    *count = -1;
+    if (access->text[start] == '-')
+        return size == 1;
+    return number_parse_plain(access->text + start, size, count, &scale) && !scale;
+}
+
+ALWAYS_INLINE const char *split_end(Access *access, uint32_t row, size_t at, size_t end) {
+    const uint8_t *text = access->text;
+    Span referer = NULL_SPAN, agent = NULL_SPAN;
+    if (at + 1 < end && text[at + 1] == '"') {
+        size_t first = find_closing(access, at + 2, end), second = first;
+        bool has_agent = first + 2 < end && text[first + 2] == '"';
+        if (has_agent)
+            second = find_closing(access, first + 3, end);
+        if (UNLIKELY(second == end))
+            return "a quote is never closed; the line may have been cut";
+        referer = span_between(at + 2, first);
+        agent = has_agent ? span_between(first + 3, second) : agent;
+        at = second + 1;
+    }
+    access->out[REFERER].spans[row] = referer;
+    access->out[AGENT].spans[row] = agent;
+    access->out[EXTRA].spans[row] = at + 1 < end ? span_between(at + 1, end) : NULL_SPAN;
+    return NULL;
+}
+
+/* Returns why the line is bad, or NULL. */
+ALWAYS_INLINE const char *split_line(Access *access, uint32_t row, size_t start, size_t end) {
+    while (UNLIKELY(access->text[end - 1] == ' ') && end > start + 1)
+        end--;
+    size_t quote = find_request(access, start, end);
+    if (UNLIKELY(quote == end))
+        return "not an access log line: no [time] \"request\"";
+    const char *fault = split_start(access, row, start, quote);
+    if (UNLIKELY(fault))
+        return fault;
+    size_t closing = find_closing(access, quote + 1, end), at = closing + 1;
+    if (UNLIKELY(!take_count(access, &at, end, 3, &access->out[STATUS].numbers[row]) ||
+                 !take_count(access, &at, end, 18, &access->out[BYTES].numbers[row])))
+        return "not an access log line: expected status and bytes after the request";
+    if (access->splits_request)
+        split_request(access, row, quote + 1, closing);
+    return split_end(access, row, at, end);
+}
+
+ALWAYS_INLINE bool split_lines_body(Parser *parser, Access *shared) {
+    Access access = *shared;
+    const Selection selection = parser->selection;
+    for (uint32_t i = 0; i < selection.count; i++) {
+        uint32_t row = selection.rows[i];
+        Span line = parser->records[row];
+        const char *fault = split_line(&access, row, line.start, line.start + line.size);
+        if (UNLIKELY(fault))
+            parser_reject(parser, row, fault);
+    }
+    return true;
+}
+CPU_CLONES(bool, split_lines, (Parser * parser, Access *access), (parser, access))
+
+static bool set_numbers(Parser *parser, uint32_t field, int64_t *numbers, Error *error) {
+    uint8_t *nulls = arena_allocate(parser->arena, parser->rows), any = 0;
+    for (uint32_t i = 0; nulls && field != TIME && i < parser->selection.count; i++)
+        any |= nulls[parser->selection.rows[i]] = numbers[parser->selection.rows[i]] < 0;
+    parser->fields[field] = (Vector){
+        .layout = LAYOUT_INTEGER, .kind = fields[field].kind, .nulls = any ? nulls : NULL, .integers = numbers};
+    return nulls || error_memory(error);
+}
+
+static bool set_fields(Parser *parser, const Access *access, Error *error) {
+    int has_escapes = -1;
+    for (uint32_t field = 0; field < parser->input->schema.count; field++) {
+        if (!parser_wants(parser, field))
+            continue;
+        bool is_text = kind_is_text(fields[field].kind);
+        if (!(is_text ? parser_set_text(parser, field, access->out[field].spans, NULL_IF_DASH, error)
+                      : set_numbers(parser, field, access->out[field].numbers, error)))
+            return false;
+        if (is_text && has_escapes < 0)
+            has_escapes = memchr(parser->text.data + parser->records[0].start, '\\',
+                                 parser->at - parser->records[0].start) != NULL;
+        if (is_text && has_escapes && field != EXTRA)
+            log_unescape_spans(parser, access->out[field].spans);
+    }
+    return true;
+}
+
+static bool split(Parser *parser, Error *error) {
+    const Input *input = parser->input;
+    Access access = {
+        .text = parser->text.data,
+        .quotes = parser->marks.others[0],
+        .spaces = parser->marks.others[1],
+        .zone = input->settings->tool.zone,
+        .has_vhost = input->schema.count > VHOST,
+        .splits_request = parser_wants(parser, METHOD) || parser_wants(parser, PATH) || parser_wants(parser, PROTOCOL),
+    };
+    Span *unwanted = ARENA_ARRAY(parser->arena, Span, parser->rows);
+    for (uint32_t field = 0; field < FIELD_COUNT; field++) {
+        bool wanted = field < input->schema.count && parser_wants(parser, field);
+        access.out[field].spans = wanted ? ARENA_ARRAY(parser->arena, Span, parser->rows) : unwanted;
+        if (!access.out[field].spans)
+            return error_memory(error);
+    }
+    return split_lines(parser, &access) && parser_drop_faults(parser, error) && set_fields(parser, &access, error);
+}
+
+static bool start(Input *input, Error *error) {
+    (void)error;
+    bool has_vhost = false;
+    for (Slice rest = input->head; rest.size && !has_vhost;) {
+        size_t end = line_first_end(&input->rule, rest);
+        const uint8_t *time = memmem(rest.data, end, " [", 2);
+        has_vhost = time && starts_with_vhost(rest.data, 0, (size_t)(time - rest.data)) &&
+                    memmem(time, end - (size_t)(time - rest.data), "] \"", 3);
+        rest = slice_from(rest, end + line_terminator_size(&input->rule, rest, end));
+    }
+    input->schema = (Schema){.fields = fields, .count = VHOST + has_vhost, .time_column = TIME};
+    input->marked = slice_of("\" ");
+    return true;
+}
+
+const Format format_access = {.name = "access", .is_log = true, .start = start, .split = split};

@@ -1,0 +1,71 @@
+#include "splitlines/bad.h"
+
+#include "base/scan.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+bool bad_log_open(BadLog *log, const Settings *settings, Error *error) {
+    log->settings = settings;
+    log->saves = settings->rejects && output_file_open(&log->rejects, settings->rejects, error);
+    return log->saves || !settings->rejects;
+}
+
+void bad_notes_clear(BadNotes *notes) {
+    notes->count = notes->records.size = 0;
+    notes->incomplete = false;
+}
+
+void bad_notes_add(BadNotes *notes, Parser *parser) {
+    const Settings *settings = parser->input->settings;
+    for (uint32_t row = 0; parser->faults && row < parser->rows; row++) {
+        if (!parser->faults[row])
+            continue;
+        Slice record = parser_slice(parser, parser->records[row]);
+        if (notes->count < BAD_SHOWN && parser->explains) {
+            BadExample *example = &notes->examples[notes->count];
+            example->line = scan_kernels()->count(parser->marks.ends, parser->records[row].start);
+            snprintf(example->text, sizeof example->text, "%s: %s", parser->faults[row], text_excerpt(record).text);
+        }
+        notes->count++;
+        if (settings->rejects) {
+            buffer_append_slice(&notes->records, record);
+            buffer_append_slice(&notes->records, settings->separator.size ? settings->separator : slice_of("\n"));
+        }
+        while (settings->bad == BAD_FAIL && selection_extent(parser->selection) > row)
+            parser->selection.count--;
+    }
+}
+
+bool bad_log_take(BadLog *log, BadNotes *notes, const char *path, uint64_t line, Error *error) {
+    const Settings *settings = log->settings;
+    const char *name = source_display_name(path);
+    if (notes->count && settings->bad == BAD_FAIL)
+        return error_set(error, "%s: line %" PRIu64 ": %s", name, line + notes->examples[0].line,
+                         notes->examples[0].text);
+    /* A record that could not be kept whole is lost, whatever was meant to keep it. */
+    bool lost = settings->bad != BAD_SKIP && (notes->incomplete || (settings->bad == BAD_WARN && !log->saves));
+    for (uint64_t i = 0; lost && i < notes->count && log->lost + i < BAD_SHOWN; i++)
+        report_problem(STATUS_PARTIAL, "%s: line %" PRIu64 ": %s", name, line + notes->examples[i].line,
+                       notes->examples[i].text);
+    log->lost += lost ? notes->count : 0;
+    log->explained = log->lost >= BAD_SHOWN;
+    bool taken = !log->saves || (buffer_check(&notes->records, error) &&
+                                 output_file_write(&log->rejects, buffer_slice(&notes->records), error));
+    bad_notes_clear(notes);
+    return taken;
+}
+
+bool bad_log_close(BadLog *log, bool succeeded, Error *error) {
+    if (log->lost && succeeded)
+        report_problem(STATUS_PARTIAL, "%" PRIu64 " bad record%s left out%s", log->lost,
+                       log->lost == 1 ? " was" : "s were",
+                       log->saves || log->settings->bad == BAD_KEEP ? " in part; raise --max-line"
+                                                                    : "; see --bad, --rejects and -f");
+    if (log->saves && succeeded)
+        return output_file_commit(&log->rejects, error);
+    if (log->saves)
+        output_file_abandon(&log->rejects);
+    return true;
+}

@@ -1,0 +1,45 @@
+/* What the files that read CSV and TSV share. */
+#ifndef SPLITLINES_CSV_H
+#define SPLITLINES_CSV_H
+
+#include "splitlines/parser.h"
+
+typedef struct {
+    uint8_t marked[2]; /* the separator and the quote */
+    bool has_quotes;
+    bool forgives_quotes; /* a field whose quoting is not well formed is taken as it stands */
+    bool trims;           /* blanks around fields are layout */
+} CsvDialect;
+
+/* The places of the separators and line ends that lie outside quotes. It lasts from text to text. */
+typedef struct {
+    Buffer bitmaps;
+    Buffer separators; /* uint32_t, record ends included */
+    Buffer broken;     /* uint32_t: the opening quotes of malformed fields */
+    bool has_doubled_quotes;
+    bool ends_inside; /* the last record continues past the text */
+    size_t next_separator, next_broken;
+    uint32_t *firsts; /* for each row of the batch, the index of its first separator */
+} CsvIndex;
+
+/* A format's `index`. It clears the marks of quotes that are only data. */
+bool csv_index(Parser *parser, Error *error);
+size_t csv_prefer_cut(const void *input, Slice lines);
+
+typedef struct {
+    Span span;
+    uint32_t first, fields; /* its first separator's index, and how many it has */
+    uint32_t broken_at;     /* or UINT32_MAX */
+} CsvRecord;
+
+/* False if no whole record is left. */
+bool csv_next_record(Parser *parser, CsvRecord *record);
+/* Whether it has nothing but blanks and separators. */
+bool csv_is_empty(const Parser *parser, const CsvRecord *record);
+/* A field's value, without its quotes. */
+Span csv_field(Parser *parser, const CsvRecord *record, uint32_t field);
+
+/* A format's `start`: finds the dialect and the columns. */
+bool csv_start(Input *input, Error *error);
+
+#endif

@@ -1,0 +1,246 @@
+/* The start of a CSV or TSV file: its separator, what stands above the header, and the column names. */
+#include "base/text.h"
+#include "splitlines/csv.h"
+#include "splitlines/format.h"
+
+#include <stdio.h>
+
+enum { SAMPLE_RECORDS = 40, MOST_TITLES = 10 };
+
+typedef struct {
+    CsvRecord record;
+    size_t start, next;
+    uint32_t filled, numbers; /* its fields that are not empty, and those that are numbers */
+    bool after_empty_row;
+} SampleRow;
+
+/* The first rows that are not empty, as one separator reads them. */
+typedef struct {
+    Input *input;
+    CsvDialect *dialect;
+    Arena arena;
+    Buffer text;
+    Parser parser;
+    SampleRow rows[SAMPLE_RECORDS];
+    size_t count, header;
+} Sample;
+
+static void study_row(Sample *sample, SampleRow *row) {
+    for (uint32_t i = 0; i < row->record.fields; i++) {
+        Numeral numeral;
+        Slice field = slice_trim(parser_slice(&sample->parser, csv_field(&sample->parser, &row->record, i)));
+        row->filled += field.size > 0;
+        row->numbers += numeral_parse(field, &numeral);
+    }
+    sample->text.size = sample->parser.text.size;
+}
+
+static bool take_sample(Sample *sample, uint8_t separator, Error *error) {
+    Input *input = sample->input;
+    Parser *parser = &sample->parser;
+    sample->dialect->marked[0] = separator;
+    sample->dialect->forgives_quotes = separator == '\t';
+    sample->dialect->has_quotes = input->is_quoted = !(separator == '\t' && input->settings->unescape);
+    sample->text.size = sample->count = 0;
+    buffer_append_slice(&sample->text, input->head);
+    if (!buffer_check(&sample->text, error) || !parser_begin(parser, input, &sample->text, input->head_is_all, error))
+        return false;
+    SampleRow row = {0};
+    while (sample->count < SAMPLE_RECORDS && csv_next_record(parser, &row.record)) {
+        row.start = row.record.span.start;
+        row.next = parser->at;
+        bool empty = csv_is_empty(parser, &row.record);
+        if (!empty) {
+            study_row(sample, &row);
+            sample->rows[sample->count++] = row;
+        }
+        row = (SampleRow){.after_empty_row = empty};
+    }
+    return true;
+}
+
+/* How many rows from `first` on have as many fields as that one. */
+static size_t agreement(const Sample *sample, size_t first) {
+    size_t count = 0;
+    for (size_t i = first; i < sample->count; i++)
+        count += sample->rows[i].record.fields == sample->rows[first].record.fields &&
+                 sample->rows[i].record.broken_at == UINT32_MAX;
+    return count;
+}
+
+/* A title is far shorter than the table's rows, or is one cell at the start of a row that a spreadsheet padded. */
+static bool could_be_title(const Sample *sample, const SampleRow *row, const SampleRow *header) {
+    uint8_t lead = sample->text.data[row->start];
+    if (row->record.fields == header->record.fields)
+        return row->filled == 1 && lead != sample->dialect->marked[0];
+    return row->filled == 1 || lead == '#' || (row->filled < header->filled && header->after_empty_row);
+}
+
+/* Passes over titles only where the row below them is plainly a header; otherwise the rows are reported as bad. */
+static size_t find_header(const Sample *sample) {
+    const Settings *settings = sample->input->settings;
+    for (size_t at = 1; !settings->no_header && !settings->skip && at + 1 < sample->count && at <= MOST_TITLES; at++) {
+        const SampleRow *header = &sample->rows[at];
+        bool plausible = header->filled > 1 && header->filled + 1 >= header->record.fields && !header->numbers &&
+                         agreement(sample, at) * 10 >= (sample->count - at) * 8;
+        bool evident = header->after_empty_row || header[1].numbers ||
+                       (header->filled > 2 && sample->rows[0].record.fields != header->record.fields);
+        for (size_t i = 0; plausible && i < at; i++)
+            plausible = could_be_title(sample, &sample->rows[i], header);
+        if (plausible && evident)
+            return at;
+    }
+    return 0;
+}
+
+/* The separator that gives the header several fields and the most rows the same number; then the most fields. */
+static bool choose_separator(Sample *sample, uint8_t *best, Error *error) {
+    const char *candidates = sample->input->format == &format_tsv     ? "\t,;|"
+                             : sample->input->settings->decimal_comma ? ";\t|,"
+                                                                      : ",;\t|";
+    uint64_t best_score = 0;
+    *best = (uint8_t)candidates[0];
+    for (const char *candidate = candidates; *candidate; candidate++) {
+        if (!take_sample(sample, (uint8_t)*candidate, error))
+            return false;
+        size_t header = find_header(sample);
+        uint32_t fields = sample->count ? sample->rows[header].record.fields : 0;
+        uint64_t score = fields > 1 ? (uint64_t)(agreement(sample, header) + header) << 32 | fields : 0;
+        /* A name that says TSV is believed whenever tabs give a table. */
+        if (score > best_score && !(*best == '\t' && best_score && sample->input->format == &format_tsv)) {
+            best_score = score;
+            *best = (uint8_t)*candidate;
+        }
+    }
+    return true;
+}
+
+/* Excel's "sep=;" first line. Returns the separator, or -1. */
+static int take_separator_line(Input *input) {
+    size_t end = line_first_end(&input->rule, input->head);
+    Slice line = {input->head.data, end};
+    if (line.size == 7 && line.data[0] == '"' && line.data[6] == '"')
+        line = (Slice){line.data + 1, 5};
+    if (line.size != 5 || !slice_is_word((Slice){line.data, 4}, "sep=") || line.data[4] == '"')
+        return -1;
+    input_consume(input, end + line_terminator_size(&input->rule, input->head, end));
+    return line.data[4];
+}
+
+/* Reads on until the header and a row are in sight, or cannot be. */
+static bool study_head(Sample *sample, Error *error) {
+    Input *input = sample->input;
+    int stated = take_separator_line(input);
+    stated = input->settings->delimiter ? input->settings->delimiter_byte : stated;
+    for (Step step = STEP_OK; step != STEP_FAILED; step = input_extend_head(input, error)) {
+        uint8_t separator = (uint8_t)stated;
+        if ((stated < 0 && !choose_separator(sample, &separator, error)) || !take_sample(sample, separator, error))
+            return false;
+        sample->header = find_header(sample);
+        if (sample->count > !input->settings->no_header || step == STEP_END)
+            return sample->count || input->head_is_all || error_set(error, "the first row is longer than --max-line");
+    }
+    return false;
+}
+
+/* "a, b, c" is laid out with blanks, and so will its rows be. */
+static bool has_blank_layout(const Sample *sample, const CsvRecord *header) {
+    const CsvIndex *index = sample->parser.state;
+    const uint32_t *separators = BUFFER_ITEMS(&index->separators, uint32_t) + header->first;
+    bool all = header->fields > 1 && sample->dialect->marked[0] != ' ';
+    for (uint32_t i = 0; all && i + 1 < header->fields; i++)
+        all = sample->text.data[separators[i] + 1] == ' ';
+    return all;
+}
+
+/* Without a header, --schema names the columns in order, unless it uses the names c1, c2... */
+static Slice declared_name(const Settings *settings, uint32_t column) {
+    const Field *declared = &settings->declared;
+    Slice first = declared->child_count ? declared->children[0].name : slice_of("");
+    bool numbered = first.size > 1 && first.data[0] == 'c' && is_digit(first.data[1]);
+    return column < declared->child_count && !numbered ? declared->children[column].name : slice_of("");
+}
+
+/* An empty name becomes cN, and a repeated one gets _2, _3... Names that are really there keep their spelling. */
+static bool make_names_unique(Field *fields, uint32_t count, Arena *arena) {
+    Names next_suffix = {0}, first = {0};
+    bool made = true;
+    for (uint32_t i = count; made && i-- > 0;)
+        made = names_set(&first, fields[i].name, i);
+    for (uint32_t i = 0; made && i < count; i++) {
+        Slice base = fields[i].name;
+        if (base.size && names_find(&first, base) == i)
+            continue;
+        char *name = arena_allocate(arena, base.size + 32);
+        uint32_t suffix = base.size ? names_find(&next_suffix, base) : 1;
+        suffix = suffix == NAME_MISSING ? 2 : suffix;
+        for (; name && (fields[i].name.data == base.data || names_find(&first, fields[i].name) != NAME_MISSING);
+             suffix++) {
+            size_t size = base.size ? (size_t)((char *)mempcpy(name, base.data, base.size) - name)
+                                    : (size_t)sprintf(name, "c%u", i + 1);
+            fields[i].name =
+                (Slice){(uint8_t *)name, size + (suffix > 1 ? (size_t)sprintf(name + size, "_%u", suffix) : 0)};
+        }
+        made = name && names_set(&first, fields[i].name, i) && names_set(&next_suffix, base, suffix);
+    }
+    names_free(&next_suffix);
+    names_free(&first);
+    return made;
+}
+
+static bool name_columns(Sample *sample, const CsvRecord *header, Error *error) {
+    Input *input = sample->input;
+    if (header->broken_at != UINT32_MAX && !input->settings->no_header)
+        return error_set(error,
+                         "the header has a quoted name that is never closed, or has text after its closing quote");
+    if (header->fields > SCHEMA_MAX_COLUMNS)
+        return error_set(error, "%u columns are more than the limit of %d", header->fields, SCHEMA_MAX_COLUMNS);
+    if (memchr(sample->text.data + header->span.start, 0, header->span.size) && !input->settings->no_header)
+        return error_set(error, "the header has NUL bytes; if the file is UTF-16, use --encoding UTF-16LE or UTF-16BE");
+    Field *fields = ARENA_ARRAY(&input->arena, Field, header->fields);
+    for (uint32_t i = 0; fields && i < header->fields; i++) {
+        Slice name = input->settings->no_header
+                         ? declared_name(input->settings, i)
+                         : slice_trim(parser_slice(&sample->parser, csv_field(&sample->parser, header, i)));
+        fields[i] = (Field){.name = {arena_copy(&input->arena, name.data, name.size), name.size}, .kind = KIND_UNTYPED};
+        if (!fields[i].name.data)
+            return error_memory(error);
+    }
+    input->schema = (Schema){.fields = fields, .count = header->fields, .time_column = NO_COLUMN};
+    return (fields && make_names_unique(fields, header->fields, &input->arena)) || error_memory(error);
+}
+
+static bool read_header(Sample *sample, Error *error) {
+    Input *input = sample->input;
+    if (!study_head(sample, error))
+        return false;
+    input->is_empty = !sample->count;
+    if (input->is_empty)
+        return true;
+    const SampleRow *header = &sample->rows[sample->header];
+    sample->dialect->trims = !input->settings->no_header && has_blank_layout(sample, &header->record);
+    if ((sample->dialect->trims && !take_sample(sample, sample->dialect->marked[0], error)) ||
+        !name_columns(sample, &header->record, error))
+        return false;
+    if (!input->settings->no_header)
+        input_consume(input, header->next);
+    return true;
+}
+
+bool csv_start(Input *input, Error *error) {
+    if (input->settings->truncate != UINT64_MAX)
+        return error_usage(error, "--truncate would cut the fields of a table; use it with -f lines");
+    Sample sample = {.input = input, .dialect = ARENA_ZEROED(&input->arena, CsvDialect, 1)};
+    if (!sample.dialect)
+        return error_memory(error);
+    sample.dialect->marked[1] = '"';
+    sample.parser.arena = &sample.arena;
+    input->marked = (Slice){sample.dialect->marked, 2};
+    input->detail = sample.dialect;
+    input->schema = (Schema){.time_column = NO_COLUMN};
+    bool started = read_header(&sample, error);
+    parser_free(&sample.parser);
+    buffer_free(&sample.text);
+    arena_free(&sample.arena);
+    return started;
+}

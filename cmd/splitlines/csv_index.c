@@ -1,0 +1,186 @@
+/*
+ * Finds the separators outside quotes, 64 bytes at a time: a prefix XOR of the quote bits marks what is
+ * inside. That is wrong where a quote is not part of sound quoting, so each word is verified, and such a quote
+ * is taken out of the bitmap before going on.
+ */
+#include "base/cpu.h"
+#include "base/scan.h"
+#include "splitlines/csv.h"
+
+typedef struct {
+    const CsvDialect *dialect;
+    const LineRule *rule;
+    Slice text;
+    const uint64_t *delimiters, *ends;
+    uint64_t *quotes, *separators, *record_ends;
+    uint64_t doubled;
+} Scan;
+
+static void clear_bit(uint64_t *bitmap, size_t at) { bitmap[at / 64] &= ~(UINT64_C(1) << at % 64); }
+
+static bool is_blank(const Scan *scan, size_t at) {
+    return scan->dialect->trims && scan->text.data[at] == ' ' && scan->dialect->marked[0] != ' ';
+}
+
+/* For the cases that the bitmaps do not show: after a longer terminator, or after blanks. */
+static bool starts_field(const Scan *scan, size_t at) {
+    while (at && is_blank(scan, at - 1))
+        at--;
+    if (!at || scan_test(scan->delimiters, at - 1) || scan_test(scan->ends, at - 1))
+        return true;
+    size_t size = scan->rule->ends == ENDS_CUSTOM ? scan->rule->separator.size : 2;
+    return at >= size && scan_test(scan->ends, at - size) &&
+           line_terminator_size(scan->rule, scan->text, at - size) == size;
+}
+
+static bool ends_field(const Scan *scan, size_t at) {
+    while (at < scan->text.size && is_blank(scan, at))
+        at++;
+    return at >= scan->text.size || scan_test(scan->delimiters, at) || scan_test(scan->ends, at);
+}
+
+ALWAYS_INLINE uint64_t prefix_xor(uint64_t bits) {
+#pragma GCC unroll 6
+    for (unsigned shift = 1; shift < 64; shift *= 2)
+        bits ^= bits << shift;
+    return bits;
+}
+
+typedef enum { SOUND, STRAY_QUOTE, BAD_CLOSE } Oddity;
+
+/* Looks at the suspects in order, and stops at the first that really is odd. */
+static Oddity find_oddity(const Scan *scan, size_t word, uint64_t openings, uint64_t closings, size_t *at) {
+    for (uint64_t bits = openings | closings; bits; bits &= bits - 1) {
+        *at = word * 64 + (size_t)__builtin_ctzll(bits);
+        if (bits & -bits & closings ? !ends_field(scan, *at) : !starts_field(scan, *at))
+            return bits & -bits & closings ? BAD_CLOSE : STRAY_QUOTE;
+    }
+    return SOUND;
+}
+
+/* Scans from the start of a field. Returns where a quoted field turned out malformed or unfinished, or SIZE_MAX. */
+ALWAYS_INLINE size_t scan_from_body(Scan *scan, size_t from) {
+    const size_t words = scan->text.size / 64 + 1;
+    const uint64_t *delimiters = scan->delimiters, *all_ends = scan->ends;
+    uint64_t *quotes = scan->quotes, *separators = scan->separators, *record_ends = scan->record_ends;
+    uint64_t valid = UINT64_MAX << from % 64, was_inside = 0, was_closing = 0, was_separator = 0, doubled = 0;
+    for (size_t word = from / 64; word < words;) {
+        uint64_t marks = quotes[word] & valid, ends = all_ends[word], either = delimiters[word] | ends;
+        uint64_t inside = prefix_xor(marks) ^ was_inside, closing = marks & ~inside;
+        uint64_t after_closing = closing << 1 | was_closing;
+        uint64_t odd_openings = marks & inside & ~(either << 1 | was_separator | after_closing);
+        uint64_t odd_closings = after_closing & ~(either | marks);
+        size_t at = 0;
+        Oddity oddity =
+            UNLIKELY(odd_openings | odd_closings) ? find_oddity(scan, word, odd_openings, odd_closings, &at) : SOUND;
+        if (oddity == STRAY_QUOTE) {
+            clear_bit(quotes, at);
+            continue;
+        }
+        separators[word] = (valid == UINT64_MAX ? 0 : separators[word] & ~valid) | (either & ~inside & valid);
+        record_ends[word] = separators[word] & ends;
+        doubled |= after_closing & marks;
+        if (oddity == BAD_CLOSE) {
+            scan->doubled |= doubled;
+            return at;
+        }
+        was_inside = (uint64_t)((int64_t)inside >> 63);
+        was_closing = closing >> 63;
+        was_separator = either >> 63;
+        valid = UINT64_MAX;
+        word++;
+    }
+    scan->doubled |= doubled;
+    return was_inside ? scan->text.size : SIZE_MAX;
+}
+CPU_CLONES(size_t, scan_from, (Scan * scan, size_t from), (scan, from))
+
+/* The opening quote of the field that reaches `at`. */
+static size_t find_opening(const Scan *scan, size_t at) {
+    size_t word = at / 64;
+    uint64_t bits = scan->separators[word] & ((UINT64_C(1) << at % 64) - 1);
+    while (!bits && word)
+        bits = scan->separators[--word];
+    return scan_next(scan->quotes, bits ? word * 64 + 64 - (size_t)__builtin_clzll(bits) : 0, at);
+}
+
+/* A malformed field spoils only the line that it starts on: the scan goes on as if that had no more quotes. */
+static void resolve_quotes(Scan *scan, const Parser *parser, CsvIndex *index) {
+    size_t patience = MAX(parser->input->settings->max_line, (uint64_t)DEFAULT_MAX_LINE), size = scan->text.size;
+    for (size_t from = 0, at; (at = scan_from(scan, from)) != SIZE_MAX;) {
+        from = find_opening(scan, at);
+        index->ends_inside = at == size && !parser->is_last && size - from <= patience;
+        if (index->ends_inside)
+            return;
+        size_t stop = scan->dialect->forgives_quotes ? from + 1 : scan_next(scan->ends, from, size);
+        for (size_t quote = from; quote < stop; quote = scan_next(scan->quotes, quote + 1, stop))
+            clear_bit(scan->quotes, quote);
+        if (!scan->dialect->forgives_quotes)
+            buffer_append_number(&index->broken, from, sizeof(uint32_t));
+    }
+}
+
+static void release_index(void *state) {
+    CsvIndex *index = state;
+    buffer_free(&index->bitmaps);
+    buffer_free(&index->separators);
+    buffer_free(&index->broken);
+}
+
+bool csv_index(Parser *parser, Error *error) {
+    CsvIndex *index = parser_state(parser, sizeof *index, release_index, error);
+    if (!index)
+        return false;
+    size_t words = scan_words(parser->text.size);
+    uint64_t *bitmaps = (void *)buffer_reserve(&index->bitmaps, 2 * words * sizeof *bitmaps);
+    if (!bitmaps)
+        return error_memory(error);
+    const LineMarks *marks = &parser->marks;
+    Scan scan = {parser->input->detail,
+                 &parser->input->rule,
+                 parser->text,
+                 marks->others[0],
+                 marks->ends,
+                 marks->others[1],
+                 bitmaps,
+                 bitmaps + words,
+                 0};
+    if (!scan.dialect->has_quotes)
+        memset(scan.quotes, 0, words * sizeof *scan.quotes);
+    index->broken.size = index->next_broken = index->next_separator = 0;
+    index->ends_inside = false;
+    resolve_quotes(&scan, parser, index);
+    index->has_doubled_quotes = scan.doubled;
+    buffer_append_number(&index->broken, UINT32_MAX, sizeof(uint32_t));
+    return buffer_check(&index->broken, error) && parser_list(parser, scan.separators, &index->separators, error) &&
+           parser_list(parser, scan.record_ends, &parser->ends, error);
+}
+
+/* Whether the last odd run of quotes before `end`, within sight, looks like one that opens a field. */
+static bool seems_inside_quotes(const Input *input, Slice text, size_t *end) {
+    enum { SIGHT = 32 * 1024 };
+    size_t floor = *end - MIN(*end, (size_t)SIGHT), at = *end;
+    for (const uint8_t *quote; (quote = memrchr(text.data + floor, '"', at - floor));) {
+        size_t after = (size_t)(quote + 1 - text.data);
+        for (at = after; at > floor && text.data[at - 1] == '"';)
+            at--;
+        if ((after - at) % 2 == 0)
+            continue;
+        *end = at;
+        uint8_t separator = input->marked.data[0], before = at ? text.data[at - 1] : '\n', next = text.data[after];
+        return (before == separator || before == '\n') && next != separator && next != '\n' && next != '\r';
+    }
+    return false;
+}
+
+size_t csv_prefer_cut(const void *context, Slice lines) {
+    const Input *input = context;
+    size_t cut = lines.size;
+    for (int tries = 0; tries < 8 && input->is_quoted; tries++) {
+        size_t opening = cut;
+        if (!seems_inside_quotes(input, lines, &opening))
+            break;
+        cut = line_last_boundary(&input->rule, (Slice){lines.data, opening + 1}, 0);
+    }
+    return cut ? cut : lines.size;
+}

@@ -1,0 +1,32 @@
+/* A text format. Adding one takes a file that defines it and a row in format.c. */
+#ifndef SPLITLINES_FORMAT_H
+#define SPLITLINES_FORMAT_H
+
+#include "splitlines/parser.h"
+
+struct Format {
+    const char *name;
+    const char *endings[2];
+    /* It is recognised by content; blank lines and leading NULs mean nothing; a lone CR is data. */
+    bool is_log;
+    bool has_header; /* so that its files may differ in their columns */
+    /* Sets the input's columns and whatever else the steps below need, and consumes any header. */
+    bool (*start)(Input *input, Error *error);
+    /* Both NULL if a line is a record. The first prepares for a text, the second adds its next records. */
+    bool (*index)(Parser *parser, Error *error);
+    bool (*find_records)(Parser *parser, Error *error);
+    /* Fills the wanted fields of the selected records, and rejects the bad ones whatever is wanted. */
+    bool (*split)(Parser *parser, Error *error);
+    /* May be NULL. See LineReader; the context is the input. */
+    size_t (*prefer_cut)(const void *input, Slice lines);
+};
+
+extern const Format format_lines, format_csv, format_tsv, format_access;
+
+/* For an option's choices. */
+const char *format_name(int index);
+
+/* Sets the input's format: as asked, else by its name, else by its first lines. */
+bool format_choose(Input *input, Error *error);
+
+#endif

@@ -1,0 +1,155 @@
+#include "splitlines/input.h"
+
+#include "codec/reader.h"
+#include "splitlines/format.h"
+
+/* A slow pipe's head is what comes in this long after the first line. */
+enum { HEAD_SIZE = 64 * 1024, HEAD_MILLISECONDS = 20 };
+
+void input_set_line_rule(Input *input) {
+    const Slice separator = input->settings->separator, head = input->head;
+    bool has_feeds = memchr(head.data, '\n', head.size) || !memchr(head.data, '\r', head.size);
+    bool is_log = input->format && input->format->is_log;
+    input->rule = (LineRule){separator.size ? ENDS_CUSTOM : is_log && has_feeds ? ENDS_LF : ENDS_ANY, separator};
+    input->skips_blanks = is_log;
+}
+
+/* Takes the whole lines within `size` bytes, of which more than `known` bytes are worth waiting for. */
+static bool peek_head(Input *input, size_t size, size_t known, Error *error) {
+    Slice bytes = {0};
+    Step step = STEP_OK;
+    size_t boundary = 0;
+    for (Deadline deadline = DEADLINE_NEVER; step == STEP_OK && bytes.size < size;) {
+        size_t clear = bytes.size - boundary;
+        step = source_peek(input->source, input->source->file >= 0 ? size : bytes.size + 1, deadline, &bytes, error);
+        bytes.size = MIN(bytes.size, size);
+        boundary += line_last_boundary(&input->rule, slice_from(bytes, boundary), clear);
+        if (boundary > known && deadline == DEADLINE_NEVER)
+            deadline = deadline_in(HEAD_MILLISECONDS);
+    }
+    input->head_is_all = step == STEP_END;
+    input->head = (Slice){bytes.data, input->head_is_all ? bytes.size : boundary};
+    /* The source repeats its failure once the lines before it are read. */
+    return step != STEP_FAILED || boundary > known;
+}
+
+Step input_extend_head(Input *input, Error *error) {
+    size_t known = input->head.size;
+    for (size_t size = MAX(2 * known, (size_t)HEAD_SIZE); !input->head_is_all; size *= 2) {
+        if (!peek_head(input, size, known, error))
+            return STEP_FAILED;
+        if (input->head.size > known)
+            return STEP_OK;
+        if (size > MIN(input->settings->max_line, input->settings->truncate))
+            break;
+    }
+    return STEP_END;
+}
+
+static size_t first_line_size(const Input *input, Slice text) {
+    size_t end = line_first_end(&input->rule, text);
+    return end + line_terminator_size(&input->rule, text, end);
+}
+
+void input_consume(Input *input, size_t size) {
+    for (Slice rest = {input->head.data, size}; rest.size; input->next_line++)
+        rest = slice_from(rest, first_line_size(input, rest));
+    source_skip(input->source, size);
+    input->head = slice_from(input->head, size);
+}
+
+static bool refill_head(Input *input, Error *error) {
+    input->head.size = 0;
+    input->head_is_all = false;
+    return input_extend_head(input, error) != STEP_FAILED;
+}
+
+static bool skip_lines(Input *input, Error *error) {
+    for (uint64_t left = input->settings->skip; left; left--) {
+        if (!input->head.size && !refill_head(input, error))
+            return false;
+        if (!input->head.size)
+            return input->head_is_all || error_set(error, "a line to skip is longer than --max-line");
+        input_consume(input, first_line_size(input, input->head));
+    }
+    return !input->settings->skip || refill_head(input, error);
+}
+
+/* Truncating a log under a writer that does not append leaves a hole of NULs, which may be of any size. */
+static bool skip_hole(Input *input, Error *error) {
+    static const uint8_t zeros[512];
+    const Settings *settings = input->settings;
+    if (settings->separator.size || settings->format == FORMAT_LINES ||
+        !source_starts_with(input->source, (Slice){zeros, sizeof zeros}))
+        return true;
+    input->source->peek_size = HEAD_SIZE;
+    for (;;) {
+        Slice bytes;
+        Step step = source_peek(input->source, 1, DEADLINE_NEVER, &bytes, error);
+        size_t count = 0;
+        while (count < bytes.size && !bytes.data[count])
+            count++;
+        source_skip(input->source, count);
+        if (step != STEP_OK || count < bytes.size)
+            return step != STEP_FAILED;
+    }
+}
+
+static bool open_text(Input *input, Error *error) {
+    input->source = codec_reader_open(input->path, &input->settings->tool.interrupt, &input->codec, error);
+    if (!input->source)
+        return false;
+    if (source_starts_with(input->source, slice_of(FRAME_MAGIC)))
+        return error_set(error, "is a tuple stream already; read it with colscan or tuplecat");
+    if (source_starts_with(input->source, slice_of("PAR1\x15")))
+        return error_set(error, "is a Parquet file; read it with colscan");
+    if (source_starts_with(input->source, slice_of("\xd0\xcf\x11\xe0")))
+        return error_set(error, "is a Microsoft Office file; save it as CSV");
+    const char *encoding = input->settings->encoding;
+    if (!encoding && (source_starts_with(input->source, slice_of("\xff\xfe")) ||
+                      source_starts_with(input->source, slice_of("\xfe\xff"))))
+        encoding = "UTF-16";
+    if (encoding)
+        input->source = source_recode(input->source, encoding, error);
+    if (input->source)
+        line_skip_order_mark(input->source);
+    return input->source;
+}
+
+static bool is_blank(Slice text) {
+    while (text.size && strchr(" \t\r\n", text.data[0]))
+        text = slice_from(text, 1);
+    return !text.size;
+}
+
+static bool start_format(Input *input, Error *error) {
+    input_set_line_rule(input);
+    if (!skip_hole(input, error) || !refill_head(input, error) || !skip_lines(input, error))
+        return false;
+    Step step = STEP_OK;
+    while (step == STEP_OK && input->settings->format != FORMAT_LINES && input->head.size < HEAD_SIZE / 2 &&
+           is_blank(input->head))
+        step = input_extend_head(input, error);
+    input->is_empty = input->head_is_all && is_blank(input->head);
+    if (step == STEP_FAILED || !format_choose(input, error))
+        return false;
+    input_set_line_rule(input);
+    input->marked.size = 0;
+    return input->format->start(input, error);
+}
+
+bool input_open(Input *input, const Settings *settings, const char *path, Error *error) {
+    *input = (Input){.settings = settings, .path = path, .next_line = 1};
+    return (open_text(input, error) && start_format(input, error)) ||
+           error_place(error, "%s", source_display_name(path));
+}
+
+void input_close(Input *input) {
+    source_close(input->source);
+    input->source = NULL;
+}
+
+void input_free(Input *input) {
+    input_close(input);
+    arena_free(&input->arena);
+}

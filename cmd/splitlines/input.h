@@ -1,0 +1,46 @@
+/* One operand, opened and read up to its first record. */
+#ifndef SPLITLINES_INPUT_H
+#define SPLITLINES_INPUT_H
+
+#include "line/reader.h"
+#include "splitlines/settings.h"
+
+typedef struct Format Format;
+
+typedef struct {
+    const Settings *settings;
+    const char *path;
+    Source *source;
+    const Codec *codec;
+    Slice head;       /* the next whole lines, valid while the format is chosen and started */
+    bool head_is_all; /* the source ends with them */
+    bool is_empty;    /* it has no records and no header, so it says nothing about the format */
+    uint64_t next_line;
+    const Format *format;
+    LineRule rule;
+
+    /* Set by the format. */
+    Schema schema;
+    Slice marked; /* the bytes that it wants bitmaps of */
+    bool skips_blanks, is_quoted;
+    const void *detail;
+
+    uint32_t *places; /* of its columns among those of all inputs */
+    Arena arena;
+} Input;
+
+/* Sets everything but `places`. Errors name the file. */
+bool input_open(Input *input, const Settings *settings, const char *path, Error *error);
+/* Frees the source, and keeps what jobs in flight still use. */
+void input_close(Input *input);
+void input_free(Input *input);
+
+/* For formats. */
+
+void input_set_line_rule(Input *input);
+/* Makes the head longer by at least a line. STEP_END: it cannot be, or would pass --max-line. */
+Step input_extend_head(Input *input, Error *error);
+/* Consumes the head's first `size` bytes, which are whole lines. */
+void input_consume(Input *input, size_t size);
+
+#endif

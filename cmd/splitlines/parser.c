@@ -1,0 +1,205 @@
+#include "splitlines/parser.h"
+
+#include "base/scan.h"
+#include "splitlines/format.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A value may be decoded in up to this many steps, each of which copies it. */
+enum { TRIAL_RECORDS = 50, DECODING_STEPS = 3 };
+
+bool parser_list(const Parser *parser, const uint64_t *bitmap, Buffer *positions, Error *error) {
+    const ScanKernels *scan = scan_kernels();
+    size_t size = parser->text.size;
+    positions->size = 0;
+    uint32_t *list = (void *)buffer_reserve(positions, (scan->count(bitmap, size) + 1 + SCAN_SLACK) * sizeof *list);
+    if (!list)
+        return error_memory(error);
+    size_t count = scan->list(bitmap, size / 64 + 1, 0, list);
+    list[count] = (uint32_t)size;
+    positions->size = (count + 1) * sizeof *list;
+    return true;
+}
+
+bool parser_begin(Parser *parser, const Input *input, Buffer *text, bool is_last, Error *error) {
+    if (!buffer_reserve(text, DECODING_STEPS * text->size))
+        return error_memory(error);
+    parser->input = input;
+    parser->buffer = text;
+    parser->text = buffer_slice(text);
+    parser->is_last = is_last;
+    parser->at = parser->next_end = 0;
+    if (!line_mark(&input->rule, parser->text, input->marked, &parser->marks, error))
+        return false;
+    return input->format->index ? input->format->index(parser, error)
+                                : parser_list(parser, parser->marks.ends, &parser->ends, error);
+}
+
+/* In a log, NULs at a line's start are left from a crash or a truncation. */
+static bool trim_blank(const Parser *parser, Span *record) {
+    const uint8_t *text = parser->text.data;
+    for (; record->size && !text[record->start]; record->size--)
+        record->start++;
+    /* Ctrl-Z is how DOS ends a file. */
+    return !slice_trim(parser_slice(parser, *record)).size || (record->size == 1 && text[record->start] == 0x1a);
+}
+
+static void find_lines(Parser *parser) {
+    const uint32_t *end = BUFFER_ITEMS(&parser->ends, uint32_t) + parser->next_end;
+    const LineRule rule = parser->input->rule;
+    const Slice text = parser->text;
+    const bool skips_blanks = parser->input->skips_blanks;
+    Span *records = parser->records;
+    size_t at = parser->at;
+    uint32_t rows = 0, limit = parser->row_limit;
+    for (; rows < limit && at < text.size; end++) {
+        records[rows] = span_between(at, *end);
+        rows += !(skips_blanks && UNLIKELY(text.data[at] <= ' ' || at == *end) && trim_blank(parser, &records[rows]));
+        at = *end + line_terminator_size(&rule, text, *end);
+    }
+    parser->rows = rows;
+    parser->at = at;
+    parser->next_end = (size_t)(end - BUFFER_ITEMS(&parser->ends, uint32_t));
+}
+
+static void apply_limits(Parser *parser) {
+    const Settings *settings = parser->input->settings;
+    for (uint32_t row = 0; parser->text.size > MIN(settings->truncate, settings->max_line) && row < parser->rows;
+         row++) {
+        parser->records[row].size = (uint32_t)MIN(parser->records[row].size, settings->truncate);
+        if (parser->records[row].size > settings->max_line)
+            parser_reject(parser, row, "the record is longer than --max-line; --truncate keeps its start");
+    }
+}
+
+/* Searches the batch's text as a whole, so that records without a match cost nothing each. */
+static bool apply_grep(Parser *parser, Slice needle, Error *error) {
+    uint32_t *rows = ARENA_ARRAY(parser->arena, uint32_t, parser->rows), count = 0;
+    if (!rows)
+        return error_memory(error);
+    const uint8_t *found = NULL, *stop = parser->text.data + parser->at;
+    for (uint32_t row = 0; row < parser->rows; row++) {
+        Slice record = parser_slice(parser, parser->records[row]);
+        if (!found || found < record.data)
+            found = scan_kernels()->find(slice_between(record.data, stop), needle);
+        found = found ? found : stop;
+        rows[count] = row;
+        count += found + needle.size <= record.data + record.size;
+    }
+    parser->selection = (Selection){rows, count};
+    return true;
+}
+
+static bool start_batch(Parser *parser, Error *error) {
+    const Schema *schema = &parser->input->schema;
+    parser->buffer->size = parser->text.size;
+    parser->rows = parser->fault_count = 0;
+    parser->row_limit = parser->on_trial ? TRIAL_RECORDS : batch_row_limit(schema->count);
+    parser->records = ARENA_ARRAY(parser->arena, Span, parser->row_limit);
+    parser->faults = NULL;
+    parser->fields = ARENA_ZEROED(parser->arena, Vector, schema->count);
+    parser->fault_room = ARENA_ARRAY(parser->arena, const char *, parser->row_limit);
+    return (parser->records && parser->fields && parser->fault_room) || error_memory(error);
+}
+
+Step parser_next(Parser *parser, Error *error) {
+    const Format *format = parser->input->format;
+    const char *grep = parser->on_trial ? NULL : parser->input->settings->grep;
+    if (!start_batch(parser, error))
+        return STEP_FAILED;
+    if (!format->find_records)
+        find_lines(parser);
+    else if (!format->find_records(parser, error))
+        return STEP_FAILED;
+    if (!parser->rows)
+        return STEP_END;
+    parser->selection = selection_all(parser->rows);
+    apply_limits(parser);
+    return step_from((!grep || apply_grep(parser, slice_of(grep), error)) && parser_drop_faults(parser, error) &&
+                     format->split(parser, error) && parser_drop_faults(parser, error));
+}
+
+void parser_free(Parser *parser) {
+    buffer_free(&parser->marks.memory);
+    buffer_free(&parser->ends);
+    if (parser->state)
+        parser->release_state(parser->state);
+    free(parser->state);
+    parser->state = NULL;
+}
+
+void *parser_state(Parser *parser, size_t size, void (*release)(void *state), Error *error) {
+    if (!parser->state) {
+        parser->state = calloc(1, size);
+        parser->release_state = release;
+    }
+    if (!parser->state)
+        (void)error_memory(error);
+    return parser->state;
+}
+
+void parser_reject(Parser *parser, uint32_t row, const char *reason) {
+    if (!parser->faults)
+        parser->faults = memset((void *)parser->fault_room, 0, parser->row_limit * sizeof *parser->faults);
+    if (parser->faults[row])
+        return;
+    parser->faults[row] = reason;
+    parser->fault_count++;
+}
+
+void parser_reject_because(Parser *parser, uint32_t row, const char *format, ...) {
+    char reason[400];
+    const char *copy = NULL;
+    if (parser->explains) {
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(reason, sizeof reason, format, arguments);
+        va_end(arguments);
+        copy = arena_copy(parser->arena, reason, strlen(reason));
+    }
+    parser_reject(parser, row, copy ? copy : "bad record");
+}
+
+bool parser_drop_faults(Parser *parser, Error *error) {
+    if (!parser->faults)
+        return true;
+    uint32_t *rows = ARENA_ARRAY(parser->arena, uint32_t, parser->selection.count), count = 0;
+    if (!rows)
+        return error_memory(error);
+    for (uint32_t i = 0; i < parser->selection.count; i++) {
+        rows[count] = parser->selection.rows[i];
+        count += !parser->faults[rows[count]];
+    }
+    parser->selection = (Selection){rows, count};
+    return true;
+}
+
+void parser_decode(Parser *parser, Span *span, Decode *decode) {
+    Buffer *buffer = parser->buffer;
+    size_t start = buffer->size;
+    buffer_end_at(buffer, decode(buffer->data + start, parser_slice(parser, *span)));
+    *span = span_between(start, buffer->size);
+}
+
+bool parser_set_text(Parser *parser, uint32_t field, Span *spans, NullRule rule, Error *error) {
+    uint8_t *nulls = arena_allocate(parser->arena, parser->rows), any = 0;
+    if (!nulls)
+        return error_memory(error);
+    const Selection selection = parser->selection;
+    const uint8_t *text = parser->text.data;
+    for (uint32_t i = 0; i < selection.count; i++) {
+        uint32_t row = selection.rows[i];
+        Span span = spans[row];
+        bool null = UNLIKELY(span.size <= 1) && (span.size ? rule == NULL_IF_DASH && text[span.start] == '-'
+                                                           : rule == NULL_IF_EMPTY || span.start == NULL_SPAN.start);
+        if (null)
+            spans[row] = (Span){0};
+        any |= nulls[row] = null;
+    }
+    Kind kind = parser->input->schema.fields[field].kind;
+    parser->fields[field] =
+        (Vector){.layout = LAYOUT_TEXT, .kind = kind, .nulls = any ? nulls : NULL, .spans = spans, .base = text};
+    return true;
+}

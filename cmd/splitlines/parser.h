@@ -1,0 +1,81 @@
+/* Turns a chunk of text into batches of records and fields, by the input's format. */
+#ifndef SPLITLINES_PARSER_H
+#define SPLITLINES_PARSER_H
+
+#include "splitlines/input.h"
+
+/* In a span that a format fills: the field is null. */
+#define NULL_SPAN ((Span){UINT32_MAX, 0})
+
+/* Zero-initialise it and set `arena`. It keeps its buffers from text to text. */
+typedef struct {
+    Arena *arena;       /* lasts for one batch */
+    const bool *wanted; /* by the input's columns; NULL: none */
+    bool on_trial;      /* only the first records are looked at, to see whether they fit */
+    bool explains;      /* faults are worth a detailed reason */
+
+    /* The text. Decoded values are appended to its buffer, which has room for them, so one base serves all spans. */
+    const Input *input;
+    Buffer *buffer;
+    Slice text;
+    bool is_last;
+    LineMarks marks;
+    Buffer ends; /* uint32_t: where each record ends */
+    size_t next_end;
+    size_t at;   /* where the next record starts */
+    void *state; /* the format's own */
+    void (*release_state)(void *state);
+
+    /* The batch. */
+    uint32_t rows, row_limit;
+    Span *records;
+    Selection selection; /* the records that are neither filtered out nor bad */
+    const char **faults; /* why a row is bad, or NULL; no array if none is */
+    const char **fault_room;
+    uint32_t fault_count;
+    Vector *fields; /* by the input's columns */
+} Parser;
+
+/* `is_last`: no text follows. */
+bool parser_begin(Parser *parser, const Input *input, Buffer *text, bool is_last, Error *error);
+/* Makes the next batch. After STEP_END, any text from `at` on is a record that continues in the next chunk. */
+Step parser_next(Parser *parser, Error *error);
+void parser_free(Parser *parser);
+
+/* For formats. */
+
+static inline Slice parser_slice(const Parser *parser, Span span) {
+    return (Slice){parser->text.data + span.start, span.size};
+}
+
+static inline Span span_between(size_t start, size_t end) { return (Span){(uint32_t)start, (uint32_t)(end - start)}; }
+
+static inline bool parser_wants(const Parser *parser, uint32_t field) {
+    return parser->wanted && parser->wanted[field];
+}
+
+static inline Vector parser_records(const Parser *parser, Kind kind) {
+    return (Vector){.layout = LAYOUT_TEXT, .kind = kind, .spans = parser->records, .base = parser->text.data};
+}
+
+/* Lists the set bits of a bitmap over the text in `positions`, followed by the text's size. */
+bool parser_list(const Parser *parser, const uint64_t *bitmap, Buffer *positions, Error *error);
+/* Zeroed memory that lasts from text to text, for `state`. */
+void *parser_state(Parser *parser, size_t size, void (*release)(void *state), Error *error);
+
+/* Marks a row as bad. It stays in the selection until parser_drop_faults. */
+void parser_reject(Parser *parser, uint32_t row, const char *reason);
+void parser_reject_because(Parser *parser, uint32_t row, const char *format, ...) PRINTF_LIKE(3);
+bool parser_drop_faults(Parser *parser, Error *error);
+
+/* Writes a value's meaning to `to`, in no more bytes than it has, and returns the end. */
+typedef uint8_t *Decode(uint8_t *to, Slice value);
+/* Replaces the span by one of its decoded text. */
+void parser_decode(Parser *parser, Span *span, Decode *decode);
+
+typedef enum { NULL_IF_MARKED, NULL_IF_EMPTY, NULL_IF_DASH } NullRule;
+
+/* Makes the selected rows of `spans` a field of the schema's kind. NULL_SPAN is null under every rule. */
+bool parser_set_text(Parser *parser, uint32_t field, Span *spans, NullRule rule, Error *error);
+
+#endif

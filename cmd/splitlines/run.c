@@ -1,0 +1,226 @@
+/*
+ * A chunk is parsed on the guess that it starts with a record. In CSV a quoted newline can make that wrong;
+ * the chunk before then ends inside a record, and the two are joined and parsed again, in order.
+ */
+#include "splitlines/run.h"
+
+#include "base/scan.h"
+#include "splitlines/bad.h"
+#include "splitlines/format.h"
+#include "splitlines/rows.h"
+
+enum { IDLE_MILLISECONDS = 30 };
+
+typedef struct {
+    Job job;
+    Input *input; /* NULL if it only says that the input is idle */
+    PlanView plan;
+    LineChunk chunk;
+    uint64_t line; /* of the chunk's start, if the plan counts lines */
+    uint64_t ignored_from;
+    Parser parser;
+    BadNotes bad;
+    uint64_t lines, records; /* in what was parsed */
+    size_t parsed;
+} ChunkJob;
+
+typedef struct {
+    Settings *settings;
+    Plan *plan;
+    Sink *sink;
+    BadLog bad;
+
+    /* For producing. */
+    Input *next, *end;
+    LineReader reader;
+    LineMarks marks;
+    uint64_t produced_line;
+    bool rested;
+
+    /* For consuming. */
+    LineChunk unfinished;
+    size_t retry_size;
+} Run;
+
+static bool start_input(Run *run, Error *error) {
+    Input *input = run->next;
+    const Settings *settings = run->settings;
+    if (!input->source &&
+        (!input_open(input, settings, input->path, error) || !plan_add_input(run->plan, input, error)))
+        return false;
+    run->reader = (LineReader){
+        .source = input->source,
+        .rule = input->rule,
+        .chunk_size = LINE_CHUNK_SIZE,
+        .longest = MIN(settings->max_line, settings->truncate),
+        .prefer_cut = input->format->prefer_cut,
+        .context = input,
+    };
+    run->produced_line = input->next_line;
+    return true;
+}
+
+static void end_input(Run *run, ChunkJob *job) {
+    for (const Source *source = run->reader.source; source; source = source->below)
+        job->ignored_from |= source->ignored_from;
+    line_reader_free(&run->reader);
+    run->reader.source = NULL;
+    input_close(run->next++);
+}
+
+static bool count_lines(Run *run, ChunkJob *job, Error *error) {
+    Slice text = buffer_slice(&job->chunk.text);
+    if (!line_mark(&run->reader.rule, text, (Slice){0}, &run->marks, error))
+        return false;
+    job->line = run->produced_line;
+    run->produced_line += scan_kernels()->count(run->marks.ends, text.size) + (job->chunk.dropped > 0);
+    return true;
+}
+
+static Step produce(void *context, void *slot, Error *error) {
+    Run *run = context;
+    ChunkJob *job = slot;
+    while (!run->reader.source) {
+        if (run->next == run->end)
+            return STEP_END;
+        if (run->next->is_empty)
+            input_free(run->next++);
+        else if (!start_input(run, error))
+            return STEP_FAILED;
+    }
+    Step step = line_reader_next(&run->reader, &job->chunk,
+                                 run->rested ? DEADLINE_NEVER : deadline_in(IDLE_MILLISECONDS), error);
+    if (step == STEP_FAILED)
+        return step_from(error_place(error, "%s", source_display_name(run->next->path)));
+    if (run->sink->tuples.live && run->sink->format == OUTPUT_TUPLES)
+        plan_ask_reader(run->plan, run->sink->file.descriptor);
+    run->rested = step == STEP_IDLE;
+    job->input = run->rested ? NULL : run->next;
+    job->plan = run->plan->view;
+    job->ignored_from = 0;
+    if (job->input && run->plan->counts_lines && !count_lines(run, job, error))
+        return STEP_FAILED;
+    if (job->chunk.last)
+        end_input(run, job);
+    return STEP_OK;
+}
+
+static bool emit_batch(Run *run, ChunkJob *job, TextPlace place, Error *error) {
+    Parser *parser = &job->parser;
+    Batch batch;
+    job->records += parser->rows;
+    if (!rows_convert(parser, &job->plan, error))
+        return false;
+    bad_notes_add(&job->bad, parser);
+    return rows_assemble(parser, &job->plan, place, run->settings->bad == BAD_KEEP, &batch, error) &&
+           sink_put(run->sink, &job->job, &batch, error) != STEP_FAILED;
+}
+
+static bool parse(Run *run, ChunkJob *job, LineChunk *chunk, uint64_t line, Error *error) {
+    Parser *parser = &job->parser;
+    parser->arena = &job->job.arena;
+    parser->explains = !run->bad.explained;
+    job->records = 0;
+    arena_reset(parser->arena);
+    if (!parser_begin(parser, job->input, &chunk->text, chunk->last || chunk->dropped, error) ||
+        !rows_choose_fields(parser, &job->plan, error))
+        return false;
+    ArenaMark mark = arena_mark(parser->arena);
+    Step step = STEP_OK;
+    while (step == STEP_OK && !(job->bad.count && run->settings->bad == BAD_FAIL)) {
+        arena_rewind(parser->arena, mark);
+        step = parser_next(parser, error);
+        if (step == STEP_OK)
+            step = step_from(emit_batch(run, job, (TextPlace){chunk->offset, line}, error));
+    }
+    chunk->text.size = parser->text.size;
+    job->parsed = parser->at;
+    job->lines = scan_kernels()->count(parser->marks.ends, parser->at) + (chunk->dropped > 0);
+    job->bad.incomplete = chunk->dropped > 0;
+    return step != STEP_FAILED;
+}
+
+static bool work(void *context, void *slot, Error *error) {
+    ChunkJob *job = slot;
+    job->job.speculative = job->input && job->input->is_quoted;
+    return !job->input || parse(context, job, &job->chunk, job->line, error);
+}
+
+/* Writes what was parsed of `chunk`, and keeps the rest. */
+static bool commit(Run *run, ChunkJob *job, const LineChunk *chunk, Error *error) {
+    Stats *stats = &run->settings->tool.stats;
+    bool taken = bad_log_take(&run->bad, &job->bad, job->input->path, job->input->next_line, error);
+    Error unwritten;
+    if (sink_commit(run->sink, &job->job, taken ? error : &unwritten) == STEP_FAILED || !taken)
+        return false;
+    job->input->next_line += job->lines;
+    stats->rows_read += job->records;
+    stats->bytes_read += job->parsed + chunk->dropped;
+    stats->blocks_read += job->parsed > 0;
+    run->unfinished.offset = chunk->offset + job->parsed;
+    if (chunk == &run->unfinished)
+        buffer_drop(&run->unfinished.text, job->parsed);
+    else
+        buffer_append_slice(&run->unfinished.text, slice_from(buffer_slice(&chunk->text), job->parsed));
+    /* Waiting for twice as much before the next try keeps one long record from costing quadratic time. */
+    run->retry_size = 2 * run->unfinished.text.size;
+    return buffer_check(&run->unfinished.text, error);
+}
+
+static bool parse_in_order(Run *run, ChunkJob *job, LineChunk *chunk, Error *error) {
+    return parse(run, job, chunk, job->input->next_line, error) && commit(run, job, chunk, error);
+}
+
+static bool repair(Run *run, ChunkJob *job, Error *error) {
+    LineChunk *joined = &run->unfinished;
+    job->job.encoded.size = job->job.rows = 0;
+    job->job.pool.failed = job->job.text.context.invalid_text = false;
+    bad_notes_clear(&job->bad);
+    joined->last = job->chunk.last || job->chunk.dropped;
+    if (job->chunk.dropped)
+        return parse_in_order(run, job, joined, error) && parse_in_order(run, job, &job->chunk, error);
+    buffer_append_slice(&joined->text, buffer_slice(&job->chunk.text));
+    bool worth_trying = joined->last || job->chunk.idle || joined->text.size >= run->retry_size;
+    return buffer_check(&joined->text, error) && (!worth_trying || parse_in_order(run, job, joined, error));
+}
+
+static Step consume(void *context, void *slot, Error *error) {
+    Run *run = context;
+    ChunkJob *job = slot;
+    if (!job->input)
+        return step_from(sink_flush(run->sink, error));
+    if (!sink_declare(run->sink, job->plan.output, error))
+        return STEP_FAILED;
+    if (run->unfinished.text.size ? !repair(run, job, error)
+                                  : !job->job.pool.failed && !commit(run, job, &job->chunk, error))
+        return STEP_FAILED;
+    report_ignored_bytes(job->input->path, job->ignored_from);
+    if (job->chunk.last)
+        input_free(job->input);
+    return STEP_OK;
+}
+
+static void release(void *slot) {
+    ChunkJob *job = slot;
+    buffer_free(&job->chunk.text);
+    buffer_free(&job->bad.records);
+    parser_free(&job->parser);
+    job_release(&job->job);
+}
+
+static void interrupt(void *context) { interrupt_raise(&((Run *)context)->settings->tool.interrupt); }
+
+bool run_inputs(Settings *settings, Input *inputs, Plan *plan, Sink *sink, Error *error) {
+    static const PoolSteps steps = {sizeof(ChunkJob), produce, work, consume, release, interrupt};
+    Run run = {.settings = settings,
+               .plan = plan,
+               .sink = sink,
+               .next = inputs,
+               .end = inputs + settings->tool.operands.count};
+    bool done = bad_log_open(&run.bad, settings, error) && sink_declare(sink, plan->view.output, error) &&
+                pool_run(&steps, &run, settings->tool.threads, error);
+    line_reader_free(&run.reader);
+    buffer_free(&run.marks.memory);
+    buffer_free(&run.unfinished.text);
+    return bad_log_close(&run.bad, done || error->kind == ERROR_CANCELED, error) && done;
+}

@@ -1,0 +1,98 @@
+#include "splitlines/settings.h"
+
+#include "splitlines/format.h"
+
+#include <unistd.h>
+
+#define AT(member) offsetof(Settings, member)
+
+static const char *bad_policy_name(int policy) {
+    static const char *const names[] = {"warn", "fail", "skip", "keep", NULL};
+    return names[policy];
+}
+
+static const Option options[] = {
+    {"Format:", .type = OPTION_HEADING},
+    {"format", 'f', OPTION_CHOICE, AT(format), "FORMAT", "the format (default: by name, then by content)", format_name},
+    {"schema", 0, OPTION_LIST, AT(schema), "LIST", "declare types: 'id:long,at:timestamp'", NULL},
+    {"describe", 0, OPTION_FLAG, AT(describe), NULL, "print the format and the columns, and stop", NULL},
+    {"encoding", 0, OPTION_TEXT, AT(encoding), "NAME", "convert from this character set to UTF-8", NULL},
+    TOOL_ZONE_OPTION("the zone of times without one (default: local)"),
+    {"Selecting:", .type = OPTION_HEADING},
+    {"columns", 'c', OPTION_LIST, AT(columns), "LIST", "keep these; also *, _raw, _file, _offset, _line", NULL},
+    {"grep", 0, OPTION_TEXT, AT(grep), "TEXT", "keep the records that contain TEXT", NULL},
+    {"skip", 0, OPTION_COUNT, AT(skip), "N", "pass over each file's first N lines", NULL},
+    {"CSV and TSV:", .type = OPTION_HEADING},
+    {"delimiter", 'd', OPTION_TEXT, AT(delimiter), "CHAR", "the field separator (default: from the header)", NULL},
+    {"no-header", 0, OPTION_FLAG, AT(no_header), NULL, "the first row is data; columns are c1, c2...", NULL},
+    {"null", 0, OPTION_MANY, AT(nulls), "TEXT", "also read TEXT as null", NULL},
+    {"decimal-comma", 0, OPTION_FLAG, AT(decimal_comma), NULL, "read 1.234,5 as 1234.5", NULL},
+    {"unescape", 0, OPTION_FLAG, AT(unescape), NULL, "read \\t, \\n, \\r and \\\\ in fields", NULL},
+    {"Records:", .type = OPTION_HEADING},
+    {"record-sep", 0, OPTION_TEXT, AT(record_separator), "STRING", "records end with STRING", NULL},
+    {"zero-terminated", 'z', OPTION_FLAG, AT(zero_terminated), NULL, "records end with a NUL byte", NULL},
+    {"truncate", 0, OPTION_SIZE, AT(truncate), "N", "keep each line's first N bytes", NULL},
+    {"max-line", 0, OPTION_SIZE, AT(max_line), "SIZE", "a longer record is bad (default: 64M)", NULL},
+    {"bad", 0, OPTION_CHOICE, AT(bad), "POLICY", "what to do with bad records (default: warn)", bad_policy_name},
+    {"rejects", 0, OPTION_FILE, AT(rejects), "FILE", "save bad records in FILE", NULL},
+    {"General:", .type = OPTION_HEADING},
+    TOOL_OUTPUT_OPTION("write FILE, whose ending picks format and codec"),
+    TOOL_JOBS_OPTION,
+    TOOL_STATS_OPTION,
+    {0},
+};
+
+static const Command command = {
+    "splitlines",
+    "[OPTION]... [FILE]...",
+    "read logs and tables, plain or compressed, as tuples",
+    "  splitlines access.log access.log.2.gz | colscan -g status | tuplecat\n"
+    "  splitlines -c time,path --grep /login access.log\n"
+    "  splitlines --schema 'id:long' orders.csv -o orders.jsonl\n",
+    options,
+};
+
+static bool read_separators(Settings *settings, Error *error) {
+    Arena *arena = &settings->tool.arena;
+    const char *separator = settings->zero_terminated ? "\\0" : settings->record_separator;
+    if (settings->zero_terminated && settings->record_separator)
+        return error_usage(error, "-z and --record-sep cannot go together");
+    if (separator && !options_unescape(separator, &settings->separator, arena, error))
+        return false;
+    if (separator && !settings->separator.size)
+        return error_usage(error, "--record-sep cannot be empty");
+    Slice delimiter;
+    if (!settings->delimiter)
+        return true;
+    if (!options_unescape(strcmp(settings->delimiter, "tab") == 0 ? "\t" : settings->delimiter, &delimiter, arena,
+                          error))
+        return false;
+    Slice record_ends = separator ? settings->separator : slice_of("\r\n");
+    if (delimiter.size != 1 || delimiter.data[0] == '"' ||
+        memchr(record_ends.data, delimiter.data[0], record_ends.size))
+        return error_usage(error, "-d takes one byte that is neither a quote nor part of a record's end");
+    settings->delimiter_byte = delimiter.data[0];
+    return true;
+}
+
+bool settings_read(Settings *settings, int argc, char **argv, Error *error) {
+    *settings = (Settings){
+        .output = {.format = OUTPUT_UNSET, .fallback = OUTPUT_TUPLES, .limit = NO_LIMIT},
+        .format = FORMAT_UNSET,
+        .truncate = UINT64_MAX,
+        .max_line = DEFAULT_MAX_LINE,
+        .delimiter_byte = -1,
+    };
+    Tool *tool = &settings->tool;
+    if (!tool_start(tool, &command, argc, argv, error) || !read_separators(settings, error))
+        return false;
+    if (settings->max_line < 1 || settings->max_line > LARGEST_MAX_LINE)
+        return error_usage(error, "--max-line takes 1 to %dM", LARGEST_MAX_LINE >> 20);
+    if (!settings->truncate)
+        return error_usage(error, "--truncate takes at least 1");
+    if (settings->schema && !type_parse_fields(slice_of(settings->schema), &settings->declared, &tool->arena, error))
+        return error_place(error, "--schema");
+    if (argc == 1 && isatty(STDIN_FILENO))
+        return error_usage(error, "no input: name a file, or pipe text in; try --help");
+    return true;
+}

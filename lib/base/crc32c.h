@@ -1,0 +1,10 @@
+#ifndef BASE_CRC32C_H
+#define BASE_CRC32C_H
+
+#include "base/bytes.h"
+
+/* CRC-32C (Castagnoli) of less than 2 GiB, by the fastest means at hand. */
+uint32_t crc32c(Slice bytes);
+uint32_t crc32c_portable(Slice bytes);
+
+#endif

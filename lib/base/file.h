@@ -1,0 +1,40 @@
+/* Writing files so that they appear whole or not at all. */
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+#include <limits.h>
+
+typedef struct {
+    int descriptor;
+    const char *name;              /* for messages; borrowed */
+    char target[PATH_MAX];         /* where the file goes on commit; empty if it is written in place */
+    char temporary[PATH_MAX + 32]; /* its name until then, where the filesystem has no unnamed files */
+} OutputFile;
+
+/* NULL or "-" is standard output. Devices and FIFOs are written in place. */
+bool output_file_open(OutputFile *file, const char *path, Error *error);
+/* A closed pipe is ERROR_CANCELED. */
+bool output_file_write(OutputFile *file, Slice bytes, Error *error);
+/* Each closes the file. */
+bool output_file_commit(OutputFile *file, Error *error);
+void output_file_abandon(OutputFile *file);
+
+/* A file without a name in TMPDIR, or -1. */
+int file_temporary(Error *error);
+bool file_write_temporary(int descriptor, Slice bytes, Error *error);
+/* Fails if the file ends early. */
+bool file_read_at(int descriptor, void *to, size_t size, uint64_t offset, Error *error);
+
+/* Asks for a larger pipe buffer; a refusal only costs speed. */
+void file_widen_pipe(int descriptor);
+bool file_is_pipe(int descriptor);
+bool file_is_regular(const char *path);
+/* Whether opening `path` ahead of its turn cannot stall its writer, as it could with a named FIFO. */
+bool file_opens_early(const char *path);
+/* Compares ignoring case. */
+bool file_name_ends_with(Slice name, const char *ending);
+
+#endif

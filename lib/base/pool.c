@@ -1,0 +1,210 @@
+#include "base/pool.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+typedef struct {
+    Pool *pool;
+    pthread_t thread;
+} Worker;
+
+struct Pool {
+    const PoolSteps *steps;
+    void *context;
+    pthread_mutex_t lock;
+    pthread_cond_t wake, turn;
+    Worker workers[POOL_MAX_THREADS];
+    unsigned threads, started, idle, spare_jobs;
+    PoolJob *unused;          /* a stack, so that the warmest buffers are reused first */
+    PoolJob *oldest, *newest; /* the jobs in flight */
+    PoolJob *waiting;         /* the first of those that no thread has taken; all later ones wait too */
+    unsigned waiting_count;
+    uint64_t produced;
+    bool producing, consuming, exhausted, stopped, failed;
+    Error *error;
+};
+
+static void *run_worker(void *argument);
+
+static void stop(Pool *pool, const Error *error) {
+    if (pool->stopped)
+        return;
+    pool->stopped = true;
+    pool->failed = error != NULL;
+    if (error)
+        *pool->error = *error;
+    if (pool->steps->interrupt && !pool->exhausted)
+        pool->steps->interrupt(pool->context);
+    pthread_cond_broadcast(&pool->wake);
+    pthread_cond_broadcast(&pool->turn);
+}
+
+static void recycle(Pool *pool, PoolJob *job) {
+    job->next = pool->unused;
+    pool->unused = job;
+}
+
+static bool can_produce(const Pool *pool) {
+    return !pool->producing && !pool->exhausted && (pool->unused || pool->spare_jobs);
+}
+
+static PoolJob *take_unused(Pool *pool) {
+    PoolJob *job = pool->unused;
+    if (job) {
+        pool->unused = job->next;
+        return job;
+    }
+    pool->spare_jobs--;
+    return calloc(1, pool->steps->job_size);
+}
+
+static void produce(Pool *pool) {
+    PoolJob *job = take_unused(pool);
+    if (!job) {
+        Error error;
+        (void)error_memory(&error);
+        stop(pool, &error);
+        return;
+    }
+    job->pool = pool;
+    job->sequence = pool->produced++;
+    job->next = NULL;
+    job->ready = false;
+    pool->producing = true;
+    pthread_mutex_unlock(&pool->lock);
+    Step step = pool->steps->produce(pool->context, job, &job->error);
+    pthread_mutex_lock(&pool->lock);
+    pool->producing = false;
+    pool->exhausted = step != STEP_OK;
+    if (step == STEP_END) {
+        recycle(pool, job);
+        return;
+    }
+    job->failed = step == STEP_FAILED;
+    *(pool->oldest ? &pool->newest->next : &pool->oldest) = job;
+    pool->newest = job;
+    if (!pool->waiting_count++)
+        pool->waiting = job;
+}
+
+static void consume_ready(Pool *pool) {
+    pool->consuming = true;
+    while (!pool->stopped && pool->oldest && pool->oldest->ready) {
+        PoolJob *job = pool->oldest;
+        Error error;
+        Step step = STEP_OK;
+        /* A job that could not be produced has no worker, and nothing to consume. */
+        if (pool->steps->consume && job->worker != POOL_MAX_THREADS) {
+            pthread_mutex_unlock(&pool->lock);
+            step = pool->steps->consume(pool->context, job, &error);
+            pthread_mutex_lock(&pool->lock);
+        }
+        if (step != STEP_OK)
+            stop(pool, step == STEP_FAILED ? &error : NULL);
+        else if (job->failed)
+            stop(pool, &job->error);
+        pool->oldest = job->next;
+        recycle(pool, job);
+        pthread_cond_broadcast(&pool->turn);
+        if (pool->idle && can_produce(pool))
+            pthread_cond_signal(&pool->wake);
+    }
+    pool->consuming = false;
+}
+
+static void work(Pool *pool, unsigned worker) {
+    PoolJob *job = pool->waiting;
+    pool->waiting = job->next;
+    pool->waiting_count--;
+    job->worker = job->failed ? POOL_MAX_THREADS : worker;
+    if (!job->failed) {
+        pthread_mutex_unlock(&pool->lock);
+        bool worked = pool->steps->work(pool->context, job, &job->error);
+        pthread_mutex_lock(&pool->lock);
+        job->failed = !worked;
+    }
+    job->ready = true;
+    if (!pool->consuming)
+        consume_ready(pool);
+}
+
+static void start_thread(Pool *pool) {
+    Worker *worker = &pool->workers[pool->started];
+    worker->pool = pool;
+    if (pthread_create(&worker->thread, NULL, run_worker, worker) == 0)
+        pool->started++;
+    else
+        pool->threads = pool->started;
+}
+
+static void *run_worker(void *argument) {
+    Pool *pool = ((Worker *)argument)->pool;
+    unsigned index = (unsigned)((Worker *)argument - pool->workers);
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->stopped && !(pool->exhausted && !pool->waiting_count)) {
+        /*
+         * While others sleep, producing is the bottleneck: keep at it and leave the work to them, so that
+         * the time they take to wake is not added to it.
+         */
+        if (can_produce(pool) && (!pool->waiting_count || pool->idle)) {
+            if (pool->waiting_count)
+                pthread_cond_signal(&pool->wake);
+            produce(pool);
+            if (!pool->exhausted && !pool->stopped && !pool->idle && pool->started < pool->threads)
+                start_thread(pool);
+        } else if (pool->waiting_count) {
+            if (pool->waiting_count > 1 && pool->idle)
+                pthread_cond_signal(&pool->wake);
+            work(pool, index);
+        } else {
+            pool->idle++;
+            pthread_cond_wait(&pool->wake, &pool->lock);
+            pool->idle--;
+        }
+    }
+    pthread_cond_broadcast(&pool->wake);
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+static void free_jobs(const PoolSteps *steps, PoolJob *job) {
+    for (PoolJob *next; job; job = next) {
+        next = job->next;
+        if (steps->release)
+            steps->release(job);
+        free(job);
+    }
+}
+
+bool pool_run(const PoolSteps *steps, void *context, unsigned threads, Error *error) {
+    Pool pool = {
+        .steps = steps,
+        .context = context,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .wake = PTHREAD_COND_INITIALIZER,
+        .turn = PTHREAD_COND_INITIALIZER,
+        .threads = threads,
+        .started = 1,
+        .spare_jobs = 2 * threads + 2,
+        .error = error,
+    };
+    pool.workers[0].pool = &pool;
+    run_worker(&pool.workers[0]);
+    for (unsigned i = 1; i < pool.started; i++)
+        pthread_join(pool.workers[i].thread, NULL);
+    free_jobs(steps, pool.oldest);
+    free_jobs(steps, pool.unused);
+    return !pool.failed;
+}
+
+bool pool_wait_turn(PoolJob *job, Error *error) {
+    Pool *pool = job->pool;
+    if (!pool)
+        return true;
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->stopped && pool->oldest != job)
+        pthread_cond_wait(&pool->turn, &pool->lock);
+    bool stopped = pool->stopped;
+    pthread_mutex_unlock(&pool->lock);
+    return !stopped || error_canceled(error);
+}

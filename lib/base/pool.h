@@ -1,0 +1,47 @@
+/*
+ * An ordered thread pool. Jobs are produced one at a time, worked on in parallel and consumed in the order
+ * they were produced. A thread usually carries its job through all three steps, so the data stays in its cache.
+ */
+#ifndef BASE_POOL_H
+#define BASE_POOL_H
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { POOL_MAX_THREADS = 256 };
+
+typedef struct Pool Pool;
+
+/* The first member of the caller's job. Jobs start zeroed and are reused, so they can keep their buffers. */
+typedef struct PoolJob {
+    Pool *pool;
+    uint64_t sequence;
+    unsigned worker; /* below the thread count, and unique among the jobs being worked on */
+    Error error;
+    bool failed, ready;
+    struct PoolJob *next;
+} PoolJob;
+
+typedef struct {
+    size_t job_size;
+    /* STEP_END: there are no more jobs. STEP_FAILED is reported after the earlier jobs are consumed. */
+    Step (*produce)(void *context, void *job, Error *error);
+    bool (*work)(void *context, void *job, Error *error);
+    /* May be NULL. Also sees a job whose work failed, with `failed` set. STEP_END stops the pool. */
+    Step (*consume)(void *context, void *job, Error *error);
+    /* May be NULL. Frees what a job holds. */
+    void (*release)(void *job);
+    /* May be NULL. Called on an early stop, to wake a `produce` that waits for input. */
+    void (*interrupt)(void *context);
+} PoolSteps;
+
+/* Runs to the end on `threads` threads, the caller's among them. Reports the earliest job's failure. */
+bool pool_run(const PoolSteps *steps, void *context, unsigned threads, Error *error);
+
+/* For `work`: waits until all earlier jobs are consumed, after which it may do what `consume` may. A job
+ * outside any pool does not wait. */
+bool pool_wait_turn(PoolJob *job, Error *error);
+
+#endif

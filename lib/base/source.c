@@ -1,0 +1,90 @@
+#include "base/source.h"
+
+#include <stdlib.h>
+
+enum { PEEK_SIZE = 16 * 1024 };
+
+void *source_create(size_t size, Source *below, Error *error) {
+    Source *source = calloc(1, size);
+    if (!source) {
+        source_close(below);
+        (void)error_memory(error);
+        return NULL;
+    }
+    source->below = below;
+    source->file = -1;
+    source->peek_size = PEEK_SIZE;
+    return source;
+}
+
+void source_close(Source *source) {
+    for (Source *below; source; source = below) {
+        below = source->below;
+        if (source->release)
+            source->release(source);
+        buffer_free(&source->ahead);
+        free(source->failure);
+        free(source);
+    }
+}
+
+static Step fill(Source *source, uint8_t *to, size_t room, size_t *size, Deadline deadline, Error *error) {
+    *size = 0;
+    if (source->failure) {
+        *error = *source->failure;
+        return STEP_FAILED;
+    }
+    if (source->ended)
+        return STEP_END;
+    Step step = source->fill(source, to, room, size, deadline, error);
+    source->ended = step == STEP_END;
+    if (step == STEP_FAILED) {
+        source->failure = malloc(sizeof *error);
+        if (source->failure)
+            *source->failure = *error;
+    }
+    return step;
+}
+
+Step source_peek(Source *source, size_t size, Deadline deadline, Slice *bytes, Error *error) {
+    Buffer *ahead = &source->ahead;
+    Step step = STEP_OK;
+    while (step == STEP_OK && ahead->size - source->ahead_used < size) {
+        buffer_drop(ahead, source->ahead_used);
+        source->ahead_used = 0;
+        size_t room = MAX(size - ahead->size, source->peek_size), added = 0;
+        uint8_t *to = buffer_reserve(ahead, room);
+        step = to ? fill(source, to, room, &added, deadline, error) : step_from(error_memory(error));
+        ahead->size += added;
+    }
+    *bytes = slice_from(buffer_slice(ahead), source->ahead_used);
+    return step;
+}
+
+void source_skip(Source *source, size_t size) {
+    source->ahead_used += size;
+    source->position += size;
+}
+
+Step source_read(Source *source, uint8_t *to, size_t room, size_t *size, Deadline deadline, Error *error) {
+    size_t held = source->ahead.size - source->ahead_used;
+    if (held) {
+        *size = MIN(held, room);
+        memcpy(to, source->ahead.data + source->ahead_used, *size);
+        source_skip(source, *size);
+        return STEP_OK;
+    }
+    Step step = fill(source, to, room, size, deadline, error);
+    source->position += *size;
+    return step;
+}
+
+bool source_starts_with(Source *source, Slice magic) {
+    Error reported_later;
+    Slice head;
+    for (size_t i = 0; i < magic.size; i++)
+        if (source_peek(source, i + 1, DEADLINE_NEVER, &head, &reported_later) != STEP_OK ||
+            head.data[i] != magic.data[i])
+            return false;
+    return true;
+}

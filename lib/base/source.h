@@ -1,0 +1,66 @@
+/* A stream of bytes that can be peeked at, so that formats are recognised on pipes too. Sources stack. */
+#ifndef BASE_SOURCE_H
+#define BASE_SOURCE_H
+
+#include "base/buffer.h"
+
+/* A moment on the monotonic clock, in milliseconds. */
+typedef int64_t Deadline;
+#define DEADLINE_NEVER INT64_MAX
+
+Deadline deadline_in(int milliseconds);
+
+/* Ends the waits of the sources that share it: on request, or when the reader of `output` goes away. */
+typedef struct {
+    int wake;
+    int output; /* or -1 */
+} Interrupt;
+
+bool interrupt_open(Interrupt *interrupt, int output, Error *error);
+void interrupt_raise(const Interrupt *interrupt);
+
+typedef struct Source Source;
+
+struct Source {
+    /* Gives at least one byte on STEP_OK. STEP_IDLE: none came by the deadline. Errors name no file. */
+    Step (*fill)(Source *source, uint8_t *to, size_t room, size_t *size, Deadline deadline, Error *error);
+    /* May be NULL. Frees what the source holds, but not itself or `below`. */
+    void (*release)(Source *source);
+    Source *below;         /* owned */
+    int file;              /* the descriptor, if these are exactly the bytes of a regular file; else -1 */
+    uint64_t position;     /* of the next byte to be consumed */
+    uint64_t ignored_from; /* nonzero: where junk began in `below`, after the compressed data */
+    Buffer ahead;
+    size_t ahead_used;
+    size_t peek_size; /* the least that a peek asks for at once */
+    bool ended;
+    Error *failure; /* met while peeking; reported once the bytes before it are consumed */
+};
+
+/* A zeroed struct of `size` bytes that starts with a Source. Takes `below`, even on failure. */
+void *source_create(size_t size, Source *below, Error *error);
+void source_close(Source *source);
+
+/* "-" is standard input. `interrupt` may be NULL, and must outlive the source. */
+Source *source_open(const char *path, const Interrupt *interrupt, Error *error);
+/* Reads from the descriptor's current place, and leaves it open. */
+Source *source_from_descriptor(int descriptor, const Interrupt *interrupt, Error *error);
+/* The name of `path` in messages. */
+const char *source_display_name(const char *path);
+
+/*
+ * Shows what lies ahead, valid until the next call: at least `size` padded bytes on STEP_OK, else all that
+ * came before the end, the deadline or a failure.
+ */
+Step source_peek(Source *source, size_t size, Deadline deadline, Slice *bytes, Error *error);
+/* Passes over bytes that were peeked at. */
+void source_skip(Source *source, size_t size);
+/* Consumes between 1 and `room` bytes on STEP_OK. */
+Step source_read(Source *source, uint8_t *to, size_t room, size_t *size, Deadline deadline, Error *error);
+/* Whether the source starts with `magic`. Waits only while the bytes so far agree with it. */
+bool source_starts_with(Source *source, Slice magic);
+
+/* Stacks a conversion from `encoding` to UTF-8 on `below`, which it takes, even on failure. */
+Source *source_recode(Source *below, const char *encoding, Error *error);
+
+#endif

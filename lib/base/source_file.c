@@ -1,0 +1,110 @@
+/* The source at the bottom of every stack: a file, a pipe or a terminal. */
+#include "base/file.h"
+#include "base/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+typedef struct {
+    Source source;
+    int descriptor;
+    bool owned;
+    const Interrupt *interrupt;
+} FileSource;
+
+Deadline deadline_in(int milliseconds) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000 + milliseconds;
+}
+
+bool interrupt_open(Interrupt *interrupt, int output, Error *error) {
+    *interrupt = (Interrupt){eventfd(0, EFD_CLOEXEC), output};
+    return interrupt->wake >= 0 || error_system(error, "eventfd");
+}
+
+void interrupt_raise(const Interrupt *interrupt) { eventfd_write(interrupt->wake, 1); }
+
+static Step wait_for_input(const FileSource *file, Deadline deadline, Error *error) {
+    struct pollfd watched[] = {
+        {.fd = file->descriptor, .events = POLLIN},
+        {.fd = file->interrupt ? file->interrupt->wake : -1, .events = POLLIN},
+        {.fd = file->interrupt ? file->interrupt->output : -1}, /* a closed pipe shows as POLLERR */
+    };
+    for (;;) {
+        int timeout = deadline == DEADLINE_NEVER ? -1 : (int)MAX(deadline - deadline_in(0), 0);
+        int ready = poll(watched, COUNT_OF(watched), timeout);
+        if (ready < 0 && errno == EINTR)
+            continue;
+        if (ready < 0)
+            return step_from(error_system(error, "poll"));
+        if (watched[1].revents || watched[2].revents)
+            return step_from(error_canceled(error));
+        return ready ? STEP_OK : STEP_IDLE;
+    }
+}
+
+static Step fill_from_file(Source *source, uint8_t *to, size_t room, size_t *size, Deadline deadline, Error *error) {
+    FileSource *file = (FileSource *)source;
+    for (;;) {
+        Step step = wait_for_input(file, deadline, error);
+        if (step != STEP_OK)
+            return step;
+        ssize_t got = read(file->descriptor, to, room);
+        if (got >= 0) {
+            *size = (size_t)got;
+            return got ? STEP_OK : STEP_END;
+        }
+        if (errno != EINTR && errno != EAGAIN)
+            return step_from(error_system(error, "cannot read"));
+    }
+}
+
+static void release_file(Source *source) {
+    FileSource *file = (FileSource *)source;
+    if (file->owned)
+        close(file->descriptor);
+}
+
+Source *source_from_descriptor(int descriptor, const Interrupt *interrupt, Error *error) {
+    struct stat status;
+    if (fstat(descriptor, &status) != 0) {
+        (void)error_system(error, "cannot read");
+        return NULL;
+    }
+    FileSource *file = source_create(sizeof *file, NULL, error);
+    if (!file)
+        return NULL;
+    file->source.fill = fill_from_file;
+    file->source.release = release_file;
+    file->descriptor = descriptor;
+    file->interrupt = interrupt;
+    if (S_ISFIFO(status.st_mode))
+        file_widen_pipe(descriptor);
+    if (S_ISREG(status.st_mode) && lseek(descriptor, 0, SEEK_CUR) == 0)
+        file->source.file = descriptor;
+    return &file->source;
+}
+
+Source *source_open(const char *path, const Interrupt *interrupt, Error *error) {
+    if (strcmp(path, "-") == 0)
+        return source_from_descriptor(STDIN_FILENO, interrupt, error);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (descriptor < 0) {
+        (void)error_set(error, "%s", strerror(errno));
+        return NULL;
+    }
+    Source *source = source_from_descriptor(descriptor, interrupt, error);
+    if (source)
+        ((FileSource *)source)->owned = true;
+    else
+        close(descriptor);
+    return source;
+}
+
+const char *source_display_name(const char *path) { return strcmp(path, "-") == 0 ? "standard input" : path; }

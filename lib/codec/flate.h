@@ -1,0 +1,26 @@
+/* Deflate's inner loops, from the fastest library in the build. For gzip.c and deflate.c. */
+#ifndef CODEC_FLATE_H
+#define CODEC_FLATE_H
+
+#include "codec/codec.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+/* One call of zlib's inflate on the decoder's input and output. */
+bool flate_run_zlib(Decoder *decoder, z_stream *stream, int flush, Error *error);
+
+/* Decodes a gzip member from after its header, which `stream` has read. `*state` is made on first use. */
+bool flate_body_start(void **state, Error *error);
+bool flate_body_run(void *state, Decoder *decoder, z_stream *stream, Error *error);
+
+/* Appends `plain` as raw deflate data, by zlib. With Z_SYNC_FLUSH, more data may follow it. */
+bool flate_compress_zlib(Encoder *encoder, Slice plain, int flush, Buffer *out, Error *error);
+void flate_release_zlib(Encoder *encoder);
+
+/* Appends `plain` as a complete raw deflate stream. */
+bool flate_compress(Encoder *encoder, Slice plain, Buffer *out, Error *error);
+void flate_release(Encoder *encoder);
+uint32_t flate_crc32(Slice bytes);
+
+#endif

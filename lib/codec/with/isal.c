@@ -1,0 +1,31 @@
+/* Streamed inflate by ISA-L. */
+#include "codec/flate.h"
+
+#include <isa-l/igzip_lib.h>
+#include <stdlib.h>
+
+bool flate_body_start(void **state, Error *error) {
+    if (!*state)
+        *state = malloc(sizeof(struct inflate_state));
+    struct inflate_state *inflater = *state;
+    if (!inflater)
+        return error_memory(error);
+    isal_inflate_init(inflater);
+    inflater->crc_flag = ISAL_GZIP_NO_HDR_VER;
+    return true;
+}
+
+bool flate_body_run(void *state, Decoder *decoder, z_stream *stream, Error *error) {
+    (void)stream;
+    struct inflate_state *inflater = state;
+    inflater->next_in = (uint8_t *)decoder->input.data;
+    inflater->avail_in = (uint32_t)decoder->input.size;
+    inflater->next_out = decoder->output;
+    inflater->avail_out = (uint32_t)decoder->room;
+    int result = isal_inflate(inflater);
+    if (result != ISAL_DECOMP_OK && result != ISAL_INCORRECT_CHECKSUM)
+        return error_set(error, "damaged gzip data (invalid code or distance)");
+    decoder_advance(decoder, inflater->avail_in, inflater->avail_out);
+    decoder->finished = inflater->block_state == ISAL_BLOCK_FINISH;
+    return result == ISAL_DECOMP_OK || error_set(error, "damaged gzip data (incorrect data check)");
+}

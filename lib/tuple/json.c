@@ -1,0 +1,161 @@
+#include "tuple/json.h"
+
+#include "base/text.h"
+
+static int32_t read_hex(const uint8_t *at, const uint8_t *end) {
+    int32_t code = 0;
+    for (int i = 0; i < 4; i++) {
+        if (at + i >= end || hex_value(at[i]) < 0)
+            return -1;
+        code = code << 4 | hex_value(at[i]);
+    }
+    return code;
+}
+
+/* The next quote, backslash or control character, eight bytes at a time. May lie past the end. */
+static const uint8_t *find_special(const uint8_t *at, const uint8_t *end) {
+    const uint64_t ones = UINT64_MAX / 255;
+    for (; at < end; at += 8) {
+        uint64_t word = load64(at);
+        uint64_t found =
+            (((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones) | (word - ones * ' ')) & ~word & ones * 0x80;
+        if (found)
+            return at + __builtin_ctzll(found) / 8;
+    }
+    return at;
+}
+
+const uint8_t *json_skip_string(const uint8_t *at, const uint8_t *end) {
+    if (at >= end || *at != '"')
+        return NULL;
+    for (at++; (at = find_special(at, end)) < end; at += 2) {
+        if (*at == '"')
+            return at + 1;
+        if (*at != '\\' || at + 1 == end ||
+            !(at[1] == 'u' ? read_hex(at + 2, end) >= 0 : at[1] && strchr("\"\\/bfnrt", at[1])))
+            break;
+    }
+    return NULL;
+}
+
+static const uint8_t *skip_digits(const uint8_t *at, const uint8_t *end) {
+    const uint8_t *start = at;
+    while (at < end && is_digit(*at))
+        at++;
+    return at > start ? at : NULL;
+}
+
+const uint8_t *json_skip_number(const uint8_t *at, const uint8_t *end) {
+    at += at < end && *at == '-';
+    at = at < end && *at == '0' ? at + 1 : skip_digits(at, end);
+    if (at && at < end && *at == '.')
+        at = skip_digits(at + 1, end);
+    if (at && at < end && (*at | 0x20) == 'e')
+        at = skip_digits(at + 1 + (at + 1 < end && (at[1] == '+' || at[1] == '-')), end);
+    return at;
+}
+
+static const uint8_t *skip_scalar(const uint8_t *at, const uint8_t *end) {
+    if (*at == '"')
+        return json_skip_string(at, end);
+    if (!is_letter(*at))
+        return json_skip_number(at, end);
+    Slice word = slice_of(*at == 't' ? "true" : *at == 'f' ? "false" : "null");
+    return slice_starts_with(slice_between(at, end), word) ? at + word.size : NULL;
+}
+
+static const uint8_t *skip_key(const uint8_t *at, const uint8_t *end) {
+    at = json_skip_string(json_skip_blanks(at, end), end);
+    at = at ? json_skip_blanks(at, end) : end;
+    return at < end && *at == ':' ? at + 1 : NULL;
+}
+
+const uint8_t *json_skip_value(const uint8_t *at, const uint8_t *end) {
+    uint8_t closers[JSON_MAX_DEPTH];
+    size_t depth = 0;
+    for (bool needs_value = true; at && (needs_value || depth);) {
+        at = json_skip_blanks(at, end);
+        if (at == end)
+            return NULL;
+        if (!needs_value && *at == closers[depth - 1]) {
+            depth--;
+            at++;
+        } else if (!needs_value) {
+            at = *at != ',' ? NULL : closers[depth - 1] == '}' ? skip_key(at + 1, end) : at + 1;
+            needs_value = true;
+        } else if (*at == '{' || *at == '[') {
+            if (depth == JSON_MAX_DEPTH)
+                return NULL;
+            uint8_t closer = closers[depth++] = *at + 2;
+            at = json_skip_blanks(at + 1, end);
+            needs_value = at == end || *at != closer;
+            at = needs_value && closer == '}' ? skip_key(at, end) : at;
+        } else {
+            at = skip_scalar(at, end);
+            needs_value = false;
+        }
+    }
+    return at;
+}
+
+uint8_t *json_unescape(uint8_t *to, Slice inside) {
+    static const uint8_t meanings[128] = {['b'] = '\b', ['f'] = '\f', ['n'] = '\n', ['r'] = '\r', ['t'] = '\t'};
+    const uint8_t *at = inside.data, *end = at + inside.size;
+    for (const uint8_t *escape; (escape = memchr(at, '\\', (size_t)(end - at))) && escape + 1 < end;) {
+        to = mempcpy(to, at, (size_t)(escape - at));
+        int32_t code = escape[1] == 'u' ? read_hex(escape + 2, end) : -1;
+        at = escape + (code < 0 ? 2 : 6);
+        if (code < 0) {
+            *to++ = meanings[escape[1] & 0x7f] ? meanings[escape[1] & 0x7f] : escape[1];
+            continue;
+        }
+        int32_t low = code >> 10 == 0x36 && end - at >= 6 && at[0] == '\\' && at[1] == 'u' ? read_hex(at + 2, end) : -1;
+        if (low >> 10 == 0x37) {
+            code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
+            at += 6;
+        }
+        to = text_put_character(to, code >> 11 == 0x1b ? 0xfffd : (uint32_t)code);
+    }
+    return mempcpy(to, at, (size_t)(end - at));
+}
+
+bool json_to_value(Slice text, Value *value, Arena *arena) {
+    uint8_t lead = text.data[0];
+    if (lead != '"') {
+        *value = lead == 'n'                  ? (Value){0}
+                 : lead == 't' || lead == 'f' ? value_boolean(lead == 't')
+                                              : value_text(lead == '{' || lead == '[' ? KIND_JSON : KIND_UNTYPED, text);
+        return true;
+    }
+    *value = value_text(KIND_STRING, (Slice){text.data + 1, text.size - 2});
+    if (!memchr(text.data, '\\', text.size))
+        return true;
+    uint8_t *room = arena_allocate(arena, text.size);
+    if (room)
+        value->text = slice_between(room, json_unescape(room, value->text));
+    return room;
+}
+
+JsonItems json_items(Slice text) {
+    const uint8_t *end = text.data + text.size, *at = json_skip_blanks(text.data, end);
+    bool nested = at < end && (*at == '{' || *at == '[');
+    return (JsonItems){nested ? at + 1 : end, end, nested && *at == '{'};
+}
+
+bool json_next(JsonItems *items, Slice *key, Slice *value) {
+    const uint8_t *end = items->end, *at = json_skip_blanks(items->at, end);
+    if (items->is_object) {
+        const uint8_t *key_end = json_skip_string(at, end), *colon = key_end ? json_skip_blanks(key_end, end) : end;
+        if (colon == end)
+            return false;
+        *key = slice_between(at, key_end);
+        at = json_skip_blanks(colon + 1, end);
+    }
+    const uint8_t *value_end = json_skip_value(at, end);
+    if (!value_end)
+        return false;
+    *value = slice_between(at, value_end);
+    at = json_skip_blanks(value_end, end);
+    items->at = at < end && *at == ',' ? at + 1 : end;
+    return true;
+}

@@ -1,0 +1,40 @@
+/* Reading JSON text where it lies. Nothing is built: values are found when they are asked for. */
+#ifndef TUPLE_JSON_H
+#define TUPLE_JSON_H
+
+#include "tuple/value.h"
+
+enum { JSON_MAX_DEPTH = 1024 };
+
+static inline const uint8_t *json_skip_blanks(const uint8_t *at, const uint8_t *end) {
+    while (at < end && *at <= ' ' && (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t'))
+        at++;
+    return at;
+}
+
+/* Each returns the end of what starts at `at` in padded text, or NULL if that is not valid or too deep. */
+const uint8_t *json_skip_value(const uint8_t *at, const uint8_t *end);
+const uint8_t *json_skip_string(const uint8_t *at, const uint8_t *end);
+const uint8_t *json_skip_number(const uint8_t *at, const uint8_t *end);
+
+static inline bool json_is_number(Slice text) {
+    return json_skip_number(text.data, text.data + text.size) == text.data + text.size;
+}
+
+/* Decodes the inside of a valid string, which never makes it longer. Returns the end. */
+uint8_t *json_unescape(uint8_t *to, Slice inside);
+
+/* What one valid value's text means. A number is untyped, and an object or array stays text. False: out of memory. */
+bool json_to_value(Slice text, Value *value, Arena *arena);
+
+/* Walks an object or an array. */
+typedef struct {
+    const uint8_t *at, *end;
+    bool is_object;
+} JsonItems;
+
+JsonItems json_items(Slice text);
+/* Gives the texts of the next key, in an object, and value. False at the end, or at a fault. */
+bool json_next(JsonItems *items, Slice *key, Slice *value);
+
+#endif

@@ -1,0 +1,95 @@
+/* The tagged encoding of a single value, specified in tuples(5). */
+#include "tuple/value.h"
+
+enum { TAG_ABSENT = 0x1f, TAG_WIDE = 0x20, TAG_SHORT_UNTYPED = 0x80, TAG_SHORT_STRING = 0xc0, SHORT_LIMIT = 64 };
+
+void value_encode(Buffer *out, const Value *value) {
+    size_t size = value_has_text(value) ? value->text.size : 0;
+    uint8_t *to = buffer_reserve(out, 2 + VARINT_MAX + size);
+    if (!to)
+        return;
+    *to++ = value->absent ? TAG_ABSENT : (uint8_t)(value->kind | (value->wide ? TAG_WIDE : 0));
+    if (value_has_text(value)) {
+        if (size < SHORT_LIMIT && (value->kind == KIND_UNTYPED || value->kind == KIND_STRING))
+            to[-1] = (uint8_t)(size | (value->kind == KIND_STRING ? TAG_SHORT_STRING : TAG_SHORT_UNTYPED));
+        else
+            to = varint_put(to, size);
+        if (size)
+            to = mempcpy(to, value->text.data, size);
+    } else if (value->kind == KIND_FLOAT) {
+        to = mempcpy(to, &(float){(float)value->real}, sizeof(float));
+    } else if (value->kind == KIND_DOUBLE) {
+        to = mempcpy(to, &value->real, sizeof(double));
+    } else if (value->kind != KIND_NULL) {
+        if (kind_has_scale(value->kind))
+            *to++ = value->scale;
+        to = varint_put(to, zigzag_encode(value->integer));
+    }
+    buffer_end_at(out, to);
+}
+
+static bool is_sound_wide(const Value *value) {
+    Numeral numeral;
+    return (value->kind == KIND_BIGINTEGER || value->kind == KIND_DECIMAL) && numeral_parse(value->text, &numeral) &&
+           !numeral.has_exponent;
+}
+
+Value value_decode(Cursor *cursor) {
+    uint8_t tag = cursor_byte(cursor);
+    if (tag >= TAG_SHORT_UNTYPED)
+        return value_text(tag >= TAG_SHORT_STRING ? KIND_STRING : KIND_UNTYPED, cursor_take(cursor, tag % SHORT_LIMIT));
+    if (tag == KIND_NULL || tag == TAG_ABSENT)
+        return (Value){.absent = tag == TAG_ABSENT};
+    Value value = {.kind = (Kind)(tag & ~TAG_WIDE), .wide = tag & TAG_WIDE};
+    bool sound = value.kind < KIND_ANY;
+    if (value_has_text(&value)) {
+        value.text = cursor_text(cursor);
+        sound &= !value.wide || is_sound_wide(&value);
+    } else if (value.kind == KIND_FLOAT) {
+        float narrow;
+        store32(&narrow, (uint32_t)cursor_number(cursor, sizeof narrow));
+        value.real = narrow;
+    } else if (value.kind == KIND_DOUBLE) {
+        store64(&value.real, cursor_number(cursor, sizeof value.real));
+    } else {
+        value.scale = kind_has_scale(value.kind) ? cursor_byte(cursor) : 0;
+        value.integer = zigzag_decode(cursor_varint(cursor));
+        sound = value_in_range(value.kind, value.integer, value.scale);
+    }
+    if (!sound)
+        cursor_fail(cursor);
+    return cursor->failed ? (Value){0} : value;
+}
+
+static bool validate_items(const Value *nested, int depth) {
+    size_t count = 0;
+    Cursor items = cursor_over(nested->text);
+    for (; cursor_left(&items); count++) {
+        Value item = value_decode(&items);
+        if ((nested->kind == KIND_STRUCT && count % 2 == 0 && item.kind != KIND_STRING) ||
+            (kind_is_nested(item.kind) && (depth >= TYPE_MAX_DEPTH || !validate_items(&item, depth + 1))))
+            return false;
+    }
+    return !items.failed && (nested->kind == KIND_LIST || count % 2 == 0);
+}
+
+bool value_validate(Slice bytes) {
+    Cursor cursor = cursor_over(bytes);
+    Value value = value_decode(&cursor);
+    return !cursor.failed && !cursor_left(&cursor) && (!kind_is_nested(value.kind) || validate_items(&value, 1));
+}
+
+size_t value_begin_nested(Buffer *out, Kind kind) {
+    buffer_append_number(out, kind, 2);
+    return out->size;
+}
+
+void value_end_nested(Buffer *out, size_t begun) {
+    uint8_t length[VARINT_MAX];
+    size_t size = out->size - begun, extra = (size_t)(varint_put(length, size) - length) - 1;
+    if (out->failed || !buffer_extend(out, extra))
+        return;
+    if (extra)
+        memmove(out->data + begun + extra, out->data + begun, size);
+    memcpy(out->data + begun - 1, length, extra + 1);
+}

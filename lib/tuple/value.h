@@ -1,0 +1,82 @@
+/* One value of any kind: the general, slower form of what vectors hold. */
+#ifndef TUPLE_VALUE_H
+#define TUPLE_VALUE_H
+
+#include "base/calendar.h"
+#include "base/number.h"
+#include "base/zone.h"
+#include "tuple/type.h"
+
+/* It borrows its text. A nested value's text is its tagged items. */
+typedef struct {
+    Kind kind;
+    uint8_t scale;
+    bool wide;   /* an exact number of more than 38 digits, held as text */
+    bool absent; /* a null that stands for a key that its record did not have */
+    union {
+        Int128 integer; /* booleans; numbers and seconds, times ten to the scale; days */
+        double real;
+        Slice text;
+    };
+} Value;
+
+static inline Value value_counted(Kind kind, Int128 integer, unsigned scale) {
+    return (Value){.kind = kind, .scale = (uint8_t)scale, .integer = integer};
+}
+
+static inline Value value_long(int64_t integer) { return value_counted(KIND_LONG, integer, 0); }
+
+static inline Value value_boolean(bool truth) { return value_counted(KIND_BOOLEAN, truth, 0); }
+
+static inline Value value_double(double real) { return (Value){.kind = KIND_DOUBLE, .real = real}; }
+
+static inline Value value_text(Kind kind, Slice text) { return (Value){.kind = kind, .text = text}; }
+
+static inline bool value_has_text(const Value *value) { return value->kind >= KIND_UNTYPED || value->wide; }
+
+/* Whether an integer and scale are within what the kind allows. */
+bool value_in_range(Kind kind, Int128 integer, unsigned scale);
+
+/* The tagged encoding. */
+void value_encode(Buffer *out, const Value *value);
+/* Checks the value itself, but not a nested value's items. A fault fails the cursor and gives null. */
+Value value_decode(Cursor *cursor);
+/* Whether `bytes` are exactly one sound value, items and all. */
+bool value_validate(Slice bytes);
+/* Call around the encoding of a nested value's items: a struct's alternate names and values, a map's keys and values.
+ */
+size_t value_begin_nested(Buffer *out, Kind kind);
+void value_end_nested(Buffer *out, size_t begun);
+
+/* Reads text as a number: exact unless it has an exponent. */
+bool value_parse_number(Slice text, Value *number);
+/* Reads text as a scalar type. A time without an offset is in `zone`, unless the type is local. */
+bool value_parse(Slice text, const Field *type, const Zone *zone, Value *value);
+/* Changes a counted value's scale, rounding half away from zero. False on overflow. */
+bool value_rescale(Value *value, unsigned scale);
+/* Reads a log's time: as value_parse does, or as a count since 1970 in the unit that its size suggests. */
+bool value_parse_log_time(Slice text, const Zone *zone, Value *time);
+/* One form for each number and time, whatever its kind and scale were. */
+Value value_canonical(Value value);
+/* Gives a number or a time the kind and scale of its column, where that loses nothing. */
+void value_conform(Value *value, const Field *type);
+/* For any number. */
+double value_to_double(const Value *number);
+/* For a date, a time or a timestamp. */
+void value_split_seconds(const Value *value, int64_t *seconds, uint32_t *nanoseconds);
+static inline Value value_from_seconds(Kind kind, int64_t seconds, uint32_t nanoseconds, unsigned scale) {
+    return value_counted(
+        kind, (Int128)seconds * number_powers[scale] + nanoseconds / (uint32_t)number_powers[TIME_MAX_SCALE - scale],
+        scale);
+}
+/* A time without an offset is in `zone`. */
+Value value_from_written(const WrittenTime *time, Kind kind, const Zone *zone);
+/* A date's midnight or a local timestamp, as an instant. */
+Value value_to_instant(const Value *moment, const Zone *zone);
+
+/* Two numbers of any kinds. NaN equals itself and is above all else. */
+int value_compare_numbers(const Value *a, const Value *b);
+
+static inline int real_compare(double a, double b) { return a != a || b != b ? (a != a) - (b != b) : COMPARE(a, b); }
+
+#endif

@@ -1,0 +1,57 @@
+#include "tuple/writer.h"
+
+static bool begin(TupleWriter *writer, Error *error) {
+    return writer->bytes || writer->pending.size ||
+           frame_append_begin(&writer->pending, writer->live ? BEGIN_LIVE : 0, error);
+}
+
+static bool extends(const Schema *schema, const Schema *last) {
+    if (!last || !last->open || schema->count < last->count)
+        return false;
+    for (uint32_t i = 0; schema->fields != last->fields && i < last->count; i++)
+        if (!slice_equal(schema->fields[i].name, last->fields[i].name) ||
+            !type_equal(&schema->fields[i], &last->fields[i]))
+            return false;
+    return true;
+}
+
+bool tuple_writer_declare(TupleWriter *writer, const Schema *schema, Error *error) {
+    const Schema *last = writer->schema;
+    if (last && schema->version <= last->version)
+        return true;
+    writer->schema = schema;
+    return begin(writer, error) &&
+           frame_append_schema(&writer->pending, schema, extends(schema, last) ? last->count : 0, error);
+}
+
+static bool write_bytes(TupleWriter *writer, Slice bytes, Error *error) {
+    writer->bytes += bytes.size;
+    writer->broken = !output_file_write(writer->file, bytes, error);
+    return !writer->broken;
+}
+
+static bool flush(TupleWriter *writer, Error *error) {
+    Slice pending = buffer_slice(&writer->pending);
+    writer->pending.size = 0;
+    return write_bytes(writer, pending, error);
+}
+
+bool tuple_writer_batches(TupleWriter *writer, Slice frames, uint64_t rows, Error *error) {
+    writer->rows += rows;
+    return flush(writer, error) && write_bytes(writer, frames, error);
+}
+
+bool tuple_writer_heartbeat(TupleWriter *writer, const Notice *notice, Error *error) {
+    return begin(writer, error) && frame_append_notice(&writer->pending, FRAME_HEARTBEAT, notice, 0, error) &&
+           flush(writer, error);
+}
+
+bool tuple_writer_end(TupleWriter *writer, Status status, Slice message, Error *error) {
+    Notice notice = {status, (int64_t)writer->rows, message};
+    bool ended = writer->broken || (begin(writer, error) &&
+                                    frame_append_notice(&writer->pending, FRAME_END, &notice,
+                                                        writer->bytes + writer->pending.size, error) &&
+                                    flush(writer, error));
+    buffer_free(&writer->pending);
+    return ended;
+}
