@@ -16,14 +16,18 @@ libdeflate.header := libdeflate.h
 libdeflate.flags := -ldeflate
 zstd.header := zstd.h
 zstd.flags := -lzstd
-lz4.header := lz4frame.h
+lz4.header := lz4frame.h xxhash.h
 lz4.flags := -llz4
 snappy.header := snappy-c.h
-snappy.flags := -lsnappy
+snappy.flags = $(if $(call links,$(STATIC_SNAPPY)),$(STATIC_SNAPPY),-lsnappy)
 pcre2.header := pcre2.h
 pcre2.flags := -lpcre2-8
 
-has_header = $(shell $(CC) $(CPPFLAGS) -DPCRE2_CODE_UNIT_WIDTH=8 -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo yes)
+# Snappy is C++, and loading the shared C++ library would take longer than a small job does.
+STATIC_SNAPPY := -l:libsnappy.a -l:libstdc++.a -static-libgcc
+links = $(shell echo 'int snappy_uncompress(void); int main(void) { return snappy_uncompress(); }' | \
+	$(CC) $(LDFLAGS) -x c - -o /dev/null $(1) >/dev/null 2>&1 && echo yes)
+has_header = $(shell $(CC) $(CPPFLAGS) -DPCRE2_CODE_UNIT_WIDTH=8 -E $(1:%=-include %) -x c /dev/null >/dev/null 2>&1 && echo yes)
 WANTED := $(if $(filter all,$(WITHOUT)),,$(filter-out $(WITHOUT),$(OPTIONAL)))
 FOUND := $(foreach name,$(WANTED),$(if $(call has_header,$($(name).header)),$(name)))
 MISSING := $(filter-out $(FOUND),$(OPTIONAL))
@@ -34,7 +38,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) -pthread -fno-strict-aliasing -ffp-contract=off -ffunction-sections \
 	-fdata-sections $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) -Wl,--gc-sections -Wl,--as-needed $(LDFLAGS)
-LIBRARIES = $(foreach name,$(FOUND),$($(name).flags)) -lz -lbz2 -llzma -lm $(LDLIBS)
+LIBRARIES := $(foreach name,$(FOUND),$($(name).flags)) -lz -lbz2 -llzma -lm $(LDLIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(foreach folder,$(1),$(folder)/*.c \
 	$(FOUND:%=$(folder)/with/%.c) $(MISSING:%=$(folder)/without/%.c))))

@@ -139,12 +139,12 @@ bool compare_constant_as(Evaluator *evaluator, const Expr *constant, Kind kind, 
 }
 
 /* The rest of the rows are left for the general loop, in `rest`. */
-static Selection test_number_texts(const Vector *texts, Value bound, int outcomes, Selection rows, uint8_t *truth,
-                                   uint32_t *rest) {
+ALWAYS_INLINE Selection test_number_texts_body(Vector texts, Value bound, int outcomes, Selection rows, uint8_t *truth,
+                                               uint32_t *rest) {
     uint32_t left = 0;
     for (uint32_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.rows[i];
-        Slice text = vector_text(texts, row);
+        Slice text = vector_text(&texts, row);
         int64_t number;
         unsigned scale;
         if (UNLIKELY(!number_parse_plain(text.data, text.size, &number, &scale)))
@@ -157,6 +157,9 @@ static Selection test_number_texts(const Vector *texts, Value bound, int outcome
     }
     return (Selection){rest, left};
 }
+CPU_CLONES(Selection, test_number_texts,
+           (Vector texts, Value bound, int outcomes, Selection rows, uint8_t *truth, uint32_t *rest),
+           (texts, bound, outcomes, rows, truth, rest))
 
 /* Narrows `rows`, none of which is null, to those that no tight loop could decide. */
 static bool test_against_constant(Evaluator *evaluator, const Expr *expr, const Vector *left, Selection *rows,
@@ -167,7 +170,7 @@ static bool test_against_constant(Evaluator *evaluator, const Expr *expr, const 
         bound.scale <= 18) {
         uint32_t *rest = EVALUATOR_ARRAY(evaluator, uint32_t, rows->count);
         if (rest)
-            *rows = test_number_texts(left, bound, outcomes, *rows, truth, rest);
+            *rows = test_number_texts(*left, bound, outcomes, *rows, truth, rest);
         return rest;
     }
     if (left->layout > LAYOUT_TEXT || !rows->count ||

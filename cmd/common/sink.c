@@ -180,7 +180,7 @@ static bool spool_rows(Sink *sink, const Job *job, Error *error) {
         sink->spools = sink->spool_file.descriptor >= 0;
     }
     return sink->spools && tuple_writer_declare(&sink->spool, job->schema, error) &&
-           tuple_writer_batches(&sink->spool, buffer_slice(&job->encoded), job->rows, error);
+           tuple_writer_batches(&sink->spool, buffer_slice(&job->encoded), job->rows, true, error);
 }
 
 bool sink_declare(Sink *sink, const Schema *schema, Error *error) {
@@ -198,16 +198,13 @@ bool sink_heartbeat(Sink *sink, int64_t microseconds, Error *error) {
 
 Step sink_commit(Sink *sink, Job *job, Error *error) {
     bool written = report_notice().status == sink->told || sink_heartbeat(sink, NO_TIME, error);
-    if (written && job->rows) {
-        written = sink_declare(sink, job->schema, error);
-        if (written && sink->format == OUTPUT_TUPLES)
-            written = tuple_writer_batches(&sink->tuples, buffer_slice(&job->encoded), job->rows, error);
-        else if (written && must_spool(sink, job->schema))
-            written = spool_rows(sink, job, error);
-        else if (written)
-            written = write_rows(sink, job->schema, buffer_slice(&job->encoded), error);
-        sink->tool->stats.rows_written += sink->replaying ? 0 : job->rows;
-    }
+    written = written && (!job->rows || sink_declare(sink, job->schema, error));
+    if (written && sink->format == OUTPUT_TUPLES)
+        written = tuple_writer_batches(&sink->tuples, buffer_slice(&job->encoded), job->rows, job->more_follows, error);
+    else if (written && job->rows)
+        written = must_spool(sink, job->schema) ? spool_rows(sink, job, error)
+                                                : write_rows(sink, job->schema, buffer_slice(&job->encoded), error);
+    sink->tool->stats.rows_written += sink->replaying ? 0 : job->rows;
     sink->invalid_text |= job->text.context.invalid_text;
     job->encoded.size = job->rows = 0;
     return !written ? STEP_FAILED : sink->rows_left ? STEP_OK : STEP_END;
@@ -245,7 +242,7 @@ Step sink_put(Sink *sink, Job *job, const Batch *batch, Error *error) {
 
 bool sink_flush(Sink *sink, Error *error) {
     if (sink->format == OUTPUT_TUPLES)
-        return tuple_writer_batches(&sink->tuples, slice_of(""), 0, error);
+        return tuple_writer_batches(&sink->tuples, slice_of(""), 0, false, error);
     table_flush(&sink->table, &sink->pending);
     return write_pending(sink, error);
 }

@@ -46,7 +46,8 @@ typedef struct {
     const Schema *schema; /* of `encoded` */
     Buffer encoded;
     uint64_t rows;
-    bool speculative; /* its rows may yet be withdrawn, so they must not be written early */
+    bool speculative;  /* its rows may yet be withdrawn, so they must not be written early */
+    bool more_follows; /* another job will be committed without a pause */
     TextScratch text;
 } Job;
 

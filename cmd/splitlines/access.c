@@ -50,6 +50,14 @@ ALWAYS_INLINE size_t find_closing(const Access *access, size_t start, size_t end
     return at;
 }
 
+/* Then the quote that seemed to close the field before was one that a server did not escape. */
+static bool has_odd_quotes(const Access *access, size_t start, size_t end) {
+    bool odd = false;
+    for (size_t at = start; (at = scan_next(access->quotes, at, end)) < end; at++)
+        odd ^= !is_escaped(access->text, start, at);
+    return odd;
+}
+
 static size_t word_end(const uint8_t *text, size_t at, size_t end) {
     const uint8_t *space = at < end ? memchr(text + at, ' ', end - at) : NULL;
     return space ? (size_t)(space - text) : end;
@@ -165,6 +173,8 @@ ALWAYS_INLINE const char *split_end(Access *access, uint32_t row, size_t at, siz
             second = find_closing(access, first + 3, end);
         if (UNLIKELY(second == end))
             return "a quote is never closed; the line may have been cut";
+        if (has_agent && UNLIKELY(second + 1 < end) && text[end - 1] == '"' && has_odd_quotes(access, second + 1, end))
+            second = end - 1;
         referer = span_between(at + 2, first);
         agent = has_agent ? span_between(first + 3, second) : agent;
         at = second + 1;

@@ -1,26 +1,27 @@
 /* CSV and TSV: records and fields from the index of separators. */
 #include "splitlines/csv.h"
 
-#include "base/cpu.h"
+#include "base/bits.h"
 #include "base/scan.h"
 #include "splitlines/format.h"
 
+/* The number of separators before `at`. */
+ALWAYS_INLINE uint32_t rank_of(const uint64_t *separators, const uint32_t *ranks, size_t at) {
+    return ranks[at / 64] + (uint32_t)__builtin_popcountll(separators[at / 64] & ((UINT64_C(1) << at % 64) - 1));
+}
+
 ALWAYS_INLINE bool next_record(Parser *parser, CsvIndex *index, CsvRecord *record) {
-    const uint32_t *separators = BUFFER_ITEMS(&index->separators, uint32_t),
-                   *broken = BUFFER_ITEMS(&index->broken, uint32_t);
+    const uint32_t *broken = BUFFER_ITEMS(&index->broken, uint32_t);
     if (parser->at >= parser->text.size)
         return false;
     uint32_t end = BUFFER_ITEMS(&parser->ends, uint32_t)[parser->next_end];
     if (end == parser->text.size && index->ends_inside)
         return false;
-    size_t first = index->next_separator, last = first + parser->input->schema.count - 1;
-    if (UNLIKELY(last >= BUFFER_COUNT(&index->separators, uint32_t) || separators[last] != end))
-        for (last = first; separators[last] != end;)
-            last++;
-    *record = (CsvRecord){span_between(parser->at, end), (uint32_t)first, (uint32_t)(last + 1 - first), UINT32_MAX};
+    uint32_t rank = 1 + rank_of(index->separators, index->ranks, end);
+    *record = (CsvRecord){span_between(parser->at, end), rank - index->next_rank, UINT32_MAX};
     if (UNLIKELY(broken[index->next_broken] < end))
         record->broken_at = broken[index->next_broken++];
-    index->next_separator = last + 1;
+    index->next_rank = rank;
     parser->next_end++;
     parser->at = end + line_terminator_size(&parser->input->rule, parser->text, end);
     return true;
@@ -38,42 +39,46 @@ bool csv_is_empty(const Parser *parser, const CsvRecord *record) {
     return true;
 }
 
-static void reject_record(Parser *parser, const CsvRecord *record) {
+static void reject_record(Parser *parser, uint32_t row, CsvRecord record) {
     uint32_t columns = parser->input->schema.count;
-    if (record->broken_at != UINT32_MAX)
-        parser_reject(parser, parser->rows, "a quoted field is never closed, or has text after its closing quote");
+    if (record.broken_at != UINT32_MAX)
+        parser_reject(parser, row, "a quoted field is never closed, or has text after its closing quote");
     else
-        parser_reject_because(parser, parser->rows, "%u field%s, but the first row has %u%s", record->fields,
-                              record->fields == 1 ? "" : "s", columns,
-                              columns == 1 ? " (for a title above the header use --skip, for another separator -d)"
-                                           : "");
+        parser_reject_because(
+            parser, row, "%u field%s, but the first row has %u%s", record.fields, record.fields == 1 ? "" : "s",
+            columns, columns == 1 ? " (for a title above the header use --skip, for another separator -d)" : "");
 }
 
 /* Spreadsheets write an empty row as bare separators, but tuplecat's TSV means a row of nulls by it. */
-static bool is_skipped(const Parser *parser, const CsvRecord *record) {
+static bool is_skipped(const Parser *parser, CsvRecord record) {
     const Input *input = parser->input;
-    bool fits = record->fields == input->schema.count;
-    return input->schema.count > 1 && !(fits && !input->is_quoted) && csv_is_empty(parser, record);
+    bool fits = record.fields == input->schema.count;
+    return input->schema.count > 1 && !(fits && !input->is_quoted) && csv_is_empty(parser, &record);
 }
 
-static bool find_records(Parser *parser, Error *error) {
-    CsvIndex *index = parser->state;
-    index->firsts = ARENA_ARRAY(parser->arena, uint32_t, parser->row_limit);
-    if (!index->firsts)
-        return error_memory(error);
+ALWAYS_INLINE bool find_records_body(Parser *parser, Error *error) {
+    (void)error;
+    /* Copies, which the compiler can keep in registers. */
+    CsvIndex index = *(CsvIndex *)parser->state;
+    Parser local = *parser;
     const uint32_t columns = parser->input->schema.count;
     const uint8_t separator = parser->input->marked.data[0];
-    for (CsvRecord record; parser->rows < parser->row_limit && next_record(parser, index, &record);) {
-        uint8_t lead = parser->text.data[record.span.start];
-        if (UNLIKELY(lead <= ' ' || lead == separator || !record.span.size) && is_skipped(parser, &record))
+    uint32_t rows = 0;
+    for (CsvRecord record; rows < local.row_limit && next_record(&local, &index, &record);) {
+        uint8_t lead = local.text.data[record.span.start];
+        if (UNLIKELY(lead <= ' ' || lead == separator || !record.span.size) && is_skipped(parser, record))
             continue;
         if (UNLIKELY(record.fields != columns || record.broken_at != UINT32_MAX))
-            reject_record(parser, &record);
-        parser->records[parser->rows] = record.span;
-        index->firsts[parser->rows++] = record.first;
+            reject_record(parser, rows, record);
+        local.records[rows++] = record.span;
     }
+    *(CsvIndex *)parser->state = index;
+    parser->rows = rows;
+    parser->at = local.at;
+    parser->next_end = local.next_end;
     return true;
 }
+CPU_CLONES(bool, find_records, (Parser * parser, Error *error), (parser, error))
 
 static uint8_t *undouble_quotes(uint8_t *to, Slice value) {
     for (size_t i = 0; i < value.size; i += 1 + (value.data[i] == '"'))
@@ -81,41 +86,79 @@ static uint8_t *undouble_quotes(uint8_t *to, Slice value) {
     return to;
 }
 
-ALWAYS_INLINE Span take_field(Parser *parser, const CsvIndex *index, bool trims, size_t start, size_t end) {
-    const uint8_t *text = parser->text.data;
-    while (trims && start < end && text[start] == ' ')
+/* What the loops over fields read, in one place that the compiler can keep in registers. */
+typedef struct {
+    const uint8_t *text;
+    size_t size;
+    const uint64_t *separators, *quotes;
+    const uint32_t *ranks;
+    bool trims, has_doubled_quotes;
+} Fields;
+
+static Fields fields_of(const Parser *parser) {
+    const CsvIndex *index = parser->state;
+    return (Fields){parser->text.data,        parser->text.size, index->separators,
+                    parser->marks.others[1],  index->ranks,      ((const CsvDialect *)parser->input->detail)->trims,
+                    index->has_doubled_quotes};
+}
+
+ALWAYS_INLINE Span take_field(Parser *parser, const Fields *fields, size_t start, size_t end) {
+    while (UNLIKELY(fields->trims) && start < end && fields->text[start] == ' ')
         start++;
-    while (trims && start < end && text[end - 1] == ' ')
+    while (UNLIKELY(fields->trims) && start < end && fields->text[end - 1] == ' ')
         end--;
-    size_t quoted = scan_test(parser->marks.others[1], start);
+    size_t quoted = scan_test(fields->quotes, start);
     Span span = span_between(start + quoted, end - quoted);
-    if (UNLIKELY(index->has_doubled_quotes) && quoted && scan_next(parser->marks.others[1], span.start, end) < end - 1)
-        parser_decode(parser, &span, undouble_quotes);
+    if (UNLIKELY(fields->has_doubled_quotes) && quoted && scan_next(fields->quotes, span.start, end) < end - 1)
+        span = parser_decode(parser, span, undouble_quotes);
     return span;
 }
 
-Span csv_field(Parser *parser, const CsvRecord *record, uint32_t field) {
-    const CsvIndex *index = parser->state;
-    const uint32_t *end = BUFFER_ITEMS(&index->separators, uint32_t) + record->first + field;
-    return take_field(parser, index, ((const CsvDialect *)parser->input->detail)->trims,
-                      field ? end[-1] + 1 : record->span.start, *end);
+Span csv_take_field(Parser *parser, uint32_t *at) {
+    Fields fields = fields_of(parser);
+    size_t start = *at, end = scan_next(fields.separators, start, fields.size);
+    *at = (uint32_t)end + 1;
+    return take_field(parser, &fields, start, end);
 }
 
-ALWAYS_INLINE bool take_column_body(Parser *parser, uint32_t field, Span *restrict spans) {
-    const CsvIndex index = *(const CsvIndex *)parser->state;
-    const uint32_t *separators = BUFFER_ITEMS(&index.separators, uint32_t) + field;
-    const Selection selection = parser->selection;
-    const bool trims = ((const CsvDialect *)parser->input->detail)->trims;
-    bool any_empty = false;
-    for (uint32_t i = 0; i < selection.count; i++) {
-        uint32_t row = selection.rows[i];
-        const uint32_t *end = separators + index.firsts[row];
-        spans[row] = take_field(parser, &index, trims, field ? end[-1] + 1 : parser->records[row].start, *end);
-        any_empty |= !spans[row].size;
+/* Passes over `count` separators by counting bits, so unwanted fields cost next to nothing. */
+ALWAYS_INLINE size_t skip_fields(CpuLevel level, const Fields *fields, size_t at, unsigned count) {
+    const uint32_t *ranks = fields->ranks, last = rank_of(fields->separators, ranks, at) + count - 1;
+    size_t word = at / 64;
+    /* The usual steps are taken without a branch. */
+    word += ranks[word + 1] <= last;
+    word += ranks[word + 1] <= last;
+    while (ranks[word + 1] <= last)
+        word++;
+    return word * 64 + bits_select(level, fields->separators[word], last - ranks[word]) + 1;
+}
+
+/* starts[row] is `skipped` fields before the wanted one, and is left after it. Short loops overlap best. */
+ALWAYS_INLINE bool take_column_body(CpuLevel level, Parser *parser, uint32_t *restrict starts, uint32_t skipped,
+                                    bool is_last, Span *restrict spans) {
+    const Fields fields = fields_of(parser);
+    const uint32_t *first = parser->selection.rows, *stop = first + parser->selection.count;
+    const Span *records = parser->records;
+    for (const uint32_t *row = first; skipped && row < stop; row++)
+        starts[*row] = (uint32_t)(skipped == 1 ? scan_next_certain(fields.separators, starts[*row]) + 1
+                                               : skip_fields(level, &fields, starts[*row], skipped));
+    bool any_empty = false, plain = !fields.trims && !fields.has_doubled_quotes;
+    for (const uint32_t *row = first; row < stop; row++) {
+        size_t at = *row, start = starts[at],
+               end = is_last ? records[at].start + records[at].size : scan_next_certain(fields.separators, start);
+        size_t quoted = fields.quotes[start / 64] >> start % 64 & plain;
+        starts[at] = (uint32_t)end + 1;
+        spans[at] = span_between(start + quoted, end - quoted);
+        any_empty |= start + 2 * quoted == end;
+    }
+    for (const uint32_t *row = first; !plain && row < stop; row++) {
+        spans[*row] = take_field(parser, &fields, spans[*row].start, spans[*row].start + spans[*row].size);
+        any_empty |= !spans[*row].size;
     }
     return any_empty;
 }
-CPU_CLONES(bool, take_column, (Parser * parser, uint32_t field, Span *spans), (parser, field, spans))
+CPU_CLONES_BY_LEVEL(bool, take_column, (Parser * parser, uint32_t *starts, uint32_t skipped, bool is_last, Span *spans),
+                    (parser, starts, skipped, is_last, spans))
 
 static uint8_t *unescape(uint8_t *to, Slice value) {
     for (size_t i = 0; i < value.size; i++) {
@@ -161,22 +204,28 @@ static void apply_options(Parser *parser, Span *spans) {
             if (slice_equal(parser_slice(parser, *span), slice_of(settings->nulls.items[k])))
                 span->size = 0;
         if (settings->unescape && memchr(parser->text.data + span->start, '\\', span->size))
-            parser_decode(parser, span, unescape);
+            *span = parser_decode(parser, *span, unescape);
         else if (settings->decimal_comma && has_decimal_comma(parser_slice(parser, *span)))
-            parser_decode(parser, span, use_decimal_point);
+            *span = parser_decode(parser, *span, use_decimal_point);
     }
 }
 
 static bool split(Parser *parser, Error *error) {
     const Settings *settings = parser->input->settings;
     bool has_options = settings->nulls.count || settings->unescape || settings->decimal_comma;
-    for (uint32_t field = 0; field < parser->input->schema.count; field++) {
+    uint32_t *starts = ARENA_ARRAY(parser->arena, uint32_t, parser->rows), count = parser->input->schema.count;
+    if (!starts)
+        return error_memory(error);
+    for (uint32_t row = 0; row < parser->rows; row++)
+        starts[row] = parser->records[row].start;
+    for (uint32_t field = 0, next = 0; field < count; field++) {
         if (!parser_wants(parser, field))
             continue;
         Span *spans = ARENA_ARRAY(parser->arena, Span, parser->rows);
         if (!spans)
             return error_memory(error);
-        bool any_empty = take_column(parser, field, spans);
+        bool any_empty = take_column(parser, starts, field - next, field + 1 == count, spans);
+        next = field + 1;
         if (has_options)
             apply_options(parser, spans);
         parser->fields[field] =

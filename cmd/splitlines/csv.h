@@ -14,12 +14,13 @@ typedef struct {
 /* The places of the separators and line ends that lie outside quotes. It lasts from text to text. */
 typedef struct {
     Buffer bitmaps;
-    Buffer separators; /* uint32_t, record ends included */
-    Buffer broken;     /* uint32_t: the opening quotes of malformed fields */
+    const uint64_t *separators; /* record ends included */
+    const uint32_t *ranks;      /* how many of those come before each word */
+    Buffer broken;              /* uint32_t: the opening quotes of malformed fields */
     bool has_doubled_quotes;
     bool ends_inside; /* the last record continues past the text */
-    size_t next_separator, next_broken;
-    uint32_t *firsts; /* for each row of the batch, the index of its first separator */
+    size_t next_broken;
+    uint32_t next_rank;
 } CsvIndex;
 
 /* A format's `index`. It clears the marks of quotes that are only data. */
@@ -28,16 +29,16 @@ size_t csv_prefer_cut(const void *input, Slice lines);
 
 typedef struct {
     Span span;
-    uint32_t first, fields; /* its first separator's index, and how many it has */
-    uint32_t broken_at;     /* or UINT32_MAX */
+    uint32_t fields;
+    uint32_t broken_at; /* or UINT32_MAX */
 } CsvRecord;
 
 /* False if no whole record is left. */
 bool csv_next_record(Parser *parser, CsvRecord *record);
 /* Whether it has nothing but blanks and separators. */
 bool csv_is_empty(const Parser *parser, const CsvRecord *record);
-/* A field's value, without its quotes. */
-Span csv_field(Parser *parser, const CsvRecord *record, uint32_t field);
+/* The value, without its quotes, of the field that starts at `*at`, which moves to the next. */
+Span csv_take_field(Parser *parser, uint32_t *at);
 
 /* A format's `start`: finds the dialect and the columns. */
 bool csv_start(Input *input, Error *error);

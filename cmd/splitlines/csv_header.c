@@ -26,9 +26,9 @@ typedef struct {
 } Sample;
 
 static void study_row(Sample *sample, SampleRow *row) {
-    for (uint32_t i = 0; i < row->record.fields; i++) {
+    for (uint32_t i = 0, at = row->record.span.start; i < row->record.fields; i++) {
         Numeral numeral;
-        Slice field = slice_trim(parser_slice(&sample->parser, csv_field(&sample->parser, &row->record, i)));
+        Slice field = slice_trim(parser_slice(&sample->parser, csv_take_field(&sample->parser, &at)));
         row->filled += field.size > 0;
         row->numbers += numeral_parse(field, &numeral);
     }
@@ -144,12 +144,12 @@ static bool study_head(Sample *sample, Error *error) {
 }
 
 /* "a, b, c" is laid out with blanks, and so will its rows be. */
-static bool has_blank_layout(const Sample *sample, const CsvRecord *header) {
-    const CsvIndex *index = sample->parser.state;
-    const uint32_t *separators = BUFFER_ITEMS(&index->separators, uint32_t) + header->first;
+static bool has_blank_layout(Sample *sample, const CsvRecord *header) {
     bool all = header->fields > 1 && sample->dialect->marked[0] != ' ';
-    for (uint32_t i = 0; all && i + 1 < header->fields; i++)
-        all = sample->text.data[separators[i] + 1] == ' ';
+    for (uint32_t i = 0, at = header->span.start; all && i + 1 < header->fields; i++) {
+        csv_take_field(&sample->parser, &at);
+        all = sample->text.data[at] == ' ';
+    }
     return all;
 }
 
@@ -198,10 +198,10 @@ static bool name_columns(Sample *sample, const CsvRecord *header, Error *error) 
     if (memchr(sample->text.data + header->span.start, 0, header->span.size) && !input->settings->no_header)
         return error_set(error, "the header has NUL bytes; if the file is UTF-16, use --encoding UTF-16LE or UTF-16BE");
     Field *fields = ARENA_ARRAY(&input->arena, Field, header->fields);
-    for (uint32_t i = 0; fields && i < header->fields; i++) {
+    for (uint32_t i = 0, at = header->span.start; fields && i < header->fields; i++) {
         Slice name = input->settings->no_header
                          ? declared_name(input->settings, i)
-                         : slice_trim(parser_slice(&sample->parser, csv_field(&sample->parser, header, i)));
+                         : slice_trim(parser_slice(&sample->parser, csv_take_field(&sample->parser, &at)));
         fields[i] = (Field){.name = {arena_copy(&input->arena, name.data, name.size), name.size}, .kind = KIND_UNTYPED};
         if (!fields[i].name.data)
             return error_memory(error);

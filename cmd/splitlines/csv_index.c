@@ -3,7 +3,7 @@
  * inside. That is wrong where a quote is not part of sound quoting, so each word is verified, and such a quote
  * is taken out of the bitmap before going on.
  */
-#include "base/cpu.h"
+#include "base/bits.h"
 #include "base/scan.h"
 #include "splitlines/csv.h"
 
@@ -12,7 +12,7 @@ typedef struct {
     const LineRule *rule;
     Slice text;
     const uint64_t *delimiters, *ends;
-    uint64_t *quotes, *separators, *record_ends;
+    uint64_t *quotes, *separators;
     uint64_t doubled;
 } Scan;
 
@@ -39,13 +39,6 @@ static bool ends_field(const Scan *scan, size_t at) {
     return at >= scan->text.size || scan_test(scan->delimiters, at) || scan_test(scan->ends, at);
 }
 
-ALWAYS_INLINE uint64_t prefix_xor(uint64_t bits) {
-#pragma GCC unroll 6
-    for (unsigned shift = 1; shift < 64; shift *= 2)
-        bits ^= bits << shift;
-    return bits;
-}
-
 typedef enum { SOUND, STRAY_QUOTE, BAD_CLOSE } Oddity;
 
 /* Looks at the suspects in order, and stops at the first that really is odd. */
@@ -58,42 +51,88 @@ static Oddity find_oddity(const Scan *scan, size_t word, uint64_t openings, uint
     return SOUND;
 }
 
-/* Scans from the start of a field. Returns where a quoted field turned out malformed or unfinished, or SIZE_MAX. */
-ALWAYS_INLINE size_t scan_from_body(Scan *scan, size_t from) {
+/* The top bit of each says how the last word ended. */
+typedef struct {
+    uint64_t inside, closing, separator;
+} Carry;
+
+typedef struct {
+    Carry carry;
+    uint64_t separators, doubled, odd_openings, odd_closings;
+} Word;
+
+ALWAYS_INLINE Word read_word(CpuLevel level, uint64_t quotes, uint64_t either, Carry last) {
+    uint64_t inside = bits_prefix_xor(level, quotes) ^ (uint64_t)((int64_t)last.inside >> 63),
+             closing = quotes & ~inside;
+    uint64_t after_closing = closing << 1 | last.closing >> 63, after_separator = either << 1 | last.separator >> 63;
+    return (Word){{inside, closing, either},
+                  either & ~inside,
+                  after_closing & quotes,
+                  quotes & inside & ~(after_separator | after_closing),
+                  after_closing & ~(either | quotes)};
+}
+
+/* Takes words for as long as none has a suspect quote, and returns the first that it did not take. */
+ALWAYS_INLINE size_t scan_plain_words_body(CpuLevel level, Scan *scan, size_t word, Carry *shared) {
     const size_t words = scan->text.size / 64 + 1;
-    const uint64_t *delimiters = scan->delimiters, *all_ends = scan->ends;
-    uint64_t *quotes = scan->quotes, *separators = scan->separators, *record_ends = scan->record_ends;
-    uint64_t valid = UINT64_MAX << from % 64, was_inside = 0, was_closing = 0, was_separator = 0, doubled = 0;
-    for (size_t word = from / 64; word < words;) {
-        uint64_t marks = quotes[word] & valid, ends = all_ends[word], either = delimiters[word] | ends;
-        uint64_t inside = prefix_xor(marks) ^ was_inside, closing = marks & ~inside;
-        uint64_t after_closing = closing << 1 | was_closing;
-        uint64_t odd_openings = marks & inside & ~(either << 1 | was_separator | after_closing);
-        uint64_t odd_closings = after_closing & ~(either | marks);
-        size_t at = 0;
-        Oddity oddity =
-            UNLIKELY(odd_openings | odd_closings) ? find_oddity(scan, word, odd_openings, odd_closings, &at) : SOUND;
-        if (oddity == STRAY_QUOTE) {
-            clear_bit(quotes, at);
-            continue;
-        }
-        separators[word] = (valid == UINT64_MAX ? 0 : separators[word] & ~valid) | (either & ~inside & valid);
-        record_ends[word] = separators[word] & ends;
-        doubled |= after_closing & marks;
-        if (oddity == BAD_CLOSE) {
-            scan->doubled |= doubled;
-            return at;
-        }
-        was_inside = (uint64_t)((int64_t)inside >> 63);
-        was_closing = closing >> 63;
-        was_separator = either >> 63;
-        valid = UINT64_MAX;
-        word++;
+    const uint64_t *restrict quotes = scan->quotes, *restrict delimiters = scan->delimiters,
+                             *restrict ends = scan->ends;
+    uint64_t *restrict separators = scan->separators, doubled = 0;
+    Carry carry = *shared;
+    for (; word < words; word++) {
+        Word read = read_word(level, quotes[word], delimiters[word] | ends[word], carry);
+        if (UNLIKELY(read.odd_openings | read.odd_closings))
+            break;
+        separators[word] = read.separators;
+        doubled |= read.doubled;
+        carry = read.carry;
     }
     scan->doubled |= doubled;
-    return was_inside ? scan->text.size : SIZE_MAX;
+    *shared = carry;
+    return word;
 }
-CPU_CLONES(size_t, scan_from, (Scan * scan, size_t from), (scan, from))
+CPU_CLONES_BY_LEVEL(size_t, scan_plain_words, (Scan * scan, size_t word, Carry *carry), (scan, word, carry))
+
+/* Scans from the start of a field. Returns where a quoted field turned out malformed or unfinished, or SIZE_MAX. */
+static size_t scan_from(Scan *scan, size_t from) {
+    Carry carry = {0};
+    uint64_t valid = UINT64_MAX << from % 64;
+    for (size_t word = from / 64, at = 0; word <= scan->text.size / 64;) {
+        Word read =
+            read_word(CPU_PORTABLE, scan->quotes[word] & valid, scan->delimiters[word] | scan->ends[word], carry);
+        Oddity oddity = find_oddity(scan, word, read.odd_openings, read.odd_closings, &at);
+        if (oddity == STRAY_QUOTE) {
+            clear_bit(scan->quotes, at);
+            continue;
+        }
+        scan->separators[word] = (~valid ? scan->separators[word] & ~valid : 0) | (read.separators & valid);
+        scan->doubled |= read.doubled;
+        if (oddity == BAD_CLOSE)
+            return at;
+        carry = read.carry;
+        valid = UINT64_MAX;
+        word = scan_plain_words(scan, word + 1, &carry);
+    }
+    return carry.inside >> 63 ? scan->text.size : SIZE_MAX;
+}
+
+/* Returns whether every line end is a record's end. */
+ALWAYS_INLINE bool rank_separators_body(const Scan *scan, uint64_t *restrict record_ends, uint32_t *restrict ranks) {
+    const uint64_t *separators = scan->separators, *ends = scan->ends;
+    size_t words = scan->text.size / 64 + 1;
+    uint64_t quoted_ends = 0;
+    for (size_t word = 0; word < words; word++) {
+        record_ends[word] = separators[word] & ends[word];
+        quoted_ends |= ~separators[word] & ends[word];
+    }
+    uint32_t rank = ranks[0] = 0;
+#pragma GCC unroll 4
+    for (size_t word = 0; word < words; word++)
+        ranks[word + 1] = rank += (uint32_t)__builtin_popcountll(separators[word]);
+    return !quoted_ends;
+}
+CPU_CLONES(bool, rank_separators, (const Scan *scan, uint64_t *record_ends, uint32_t *ranks),
+           (scan, record_ends, ranks))
 
 /* The opening quote of the field that reaches `at`. */
 static size_t find_opening(const Scan *scan, size_t at) {
@@ -123,7 +162,6 @@ static void resolve_quotes(Scan *scan, const Parser *parser, CsvIndex *index) {
 static void release_index(void *state) {
     CsvIndex *index = state;
     buffer_free(&index->bitmaps);
-    buffer_free(&index->separators);
     buffer_free(&index->broken);
 }
 
@@ -132,28 +170,26 @@ bool csv_index(Parser *parser, Error *error) {
     if (!index)
         return false;
     size_t words = scan_words(parser->text.size);
-    uint64_t *bitmaps = (void *)buffer_reserve(&index->bitmaps, 2 * words * sizeof *bitmaps);
+    uint64_t *bitmaps = (void *)buffer_reserve(&index->bitmaps, 3 * words * sizeof *bitmaps);
     if (!bitmaps)
         return error_memory(error);
     const LineMarks *marks = &parser->marks;
-    Scan scan = {parser->input->detail,
-                 &parser->input->rule,
-                 parser->text,
-                 marks->others[0],
-                 marks->ends,
-                 marks->others[1],
-                 bitmaps,
-                 bitmaps + words,
-                 0};
+    Scan scan = {parser->input->detail, &parser->input->rule, parser->text, marks->others[0],
+                 marks->ends,           marks->others[1],     bitmaps,      0};
+    uint64_t *record_ends = bitmaps + words;
+    uint32_t *ranks = (uint32_t *)(bitmaps + 2 * words);
+    index->separators = scan.separators;
+    index->ranks = ranks;
+    scan.separators[words - 1] = 0;
     if (!scan.dialect->has_quotes)
         memset(scan.quotes, 0, words * sizeof *scan.quotes);
-    index->broken.size = index->next_broken = index->next_separator = 0;
+    index->broken.size = index->next_broken = index->next_rank = 0;
     index->ends_inside = false;
     resolve_quotes(&scan, parser, index);
+    parser->ends_are_lines = rank_separators(&scan, record_ends, ranks);
     index->has_doubled_quotes = scan.doubled;
     buffer_append_number(&index->broken, UINT32_MAX, sizeof(uint32_t));
-    return buffer_check(&index->broken, error) && parser_list(parser, scan.separators, &index->separators, error) &&
-           parser_list(parser, scan.record_ends, &parser->ends, error);
+    return buffer_check(&index->broken, error) && parser_list(parser, record_ends, &parser->ends, error);
 }
 
 /* Whether the last odd run of quotes before `end`, within sight, looks like one that opens a field. */

@@ -33,6 +33,6 @@ void log_unescape_spans(Parser *parser, Span *spans) {
     for (uint32_t i = 0; i < parser->selection.count; i++) {
         Span *span = &spans[parser->selection.rows[i]];
         if (span->size && memchr(parser->text.data + span->start, '\\', span->size))
-            parser_decode(parser, span, log_unescape);
+            *span = parser_decode(parser, *span, log_unescape);
     }
 }

@@ -22,6 +22,11 @@ static void describe_input(Buffer *out, const Input *input) {
     buffer_append_byte(out, '\n');
 }
 
+/* They are records among lines, but say nothing against another format. */
+static bool has_blank_lines(const Input *input) {
+    return input->is_empty && input->format == &format_lines && input->head.size;
+}
+
 /* Looks at each input's start before any row is written, to know all the columns and refuse a mix of formats. */
 static bool survey(Settings *settings, Input *inputs, Plan *plan, Buffer *description, Error *error) {
     const Texts *paths = &settings->tool.operands;
@@ -37,12 +42,17 @@ static bool survey(Settings *settings, Input *inputs, Plan *plan, Buffer *descri
         bool is_first = !plan->format;
         if (!input->is_empty && !plan_add_input(plan, input, error))
             return false;
-        if (!plan->format && i + 1 == paths->count && !add_empty_input(plan, input, error))
-            return false;
-        if (input->is_empty || (!is_first && file_is_regular(input->path)))
-            input_free(input);
+        if ((input->is_empty && !has_blank_lines(input)) ||
+            (!input->is_empty && !is_first && file_is_regular(input->path)))
+            input_close(input);
     }
-    return plan_start(plan, error);
+    for (Input *input = inputs; input < inputs + paths->count; input++)
+        if (input->source && has_blank_lines(input) && (!plan->format || plan->format == &format_lines)) {
+            input->is_empty = false;
+            if (!plan_add_input(plan, input, error))
+                return false;
+        }
+    return (plan->format || add_empty_input(plan, &inputs[0], error)) && plan_start(plan, error);
 }
 
 static bool split(Settings *settings, Plan *plan, Sink *sink, Error *error) {

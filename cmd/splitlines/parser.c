@@ -14,7 +14,9 @@ bool parser_list(const Parser *parser, const uint64_t *bitmap, Buffer *positions
     const ScanKernels *scan = scan_kernels();
     size_t size = parser->text.size;
     positions->size = 0;
-    uint32_t *list = (void *)buffer_reserve(positions, (scan->count(bitmap, size) + 1 + SCAN_SLACK) * sizeof *list);
+    /* For a usual chunk, room for the worst case costs less than counting. */
+    size_t most = size <= 2 * (size_t)LINE_CHUNK_SIZE ? size : scan->count(bitmap, size);
+    uint32_t *list = (void *)buffer_reserve(positions, (most + 1 + SCAN_SLACK) * sizeof *list);
     if (!list)
         return error_memory(error);
     size_t count = scan->list(bitmap, size / 64 + 1, 0, list);
@@ -30,6 +32,7 @@ bool parser_begin(Parser *parser, const Input *input, Buffer *text, bool is_last
     parser->buffer = text;
     parser->text = buffer_slice(text);
     parser->is_last = is_last;
+    parser->ends_are_lines = true;
     parser->at = parser->next_end = 0;
     if (!line_mark(&input->rule, parser->text, input->marked, &parser->marks, error))
         return false;
@@ -176,11 +179,11 @@ bool parser_drop_faults(Parser *parser, Error *error) {
     return true;
 }
 
-void parser_decode(Parser *parser, Span *span, Decode *decode) {
+Span parser_decode(Parser *parser, Span span, Decode *decode) {
     Buffer *buffer = parser->buffer;
     size_t start = buffer->size;
-    buffer_end_at(buffer, decode(buffer->data + start, parser_slice(parser, *span)));
-    *span = span_between(start, buffer->size);
+    buffer_end_at(buffer, decode(buffer->data + start, parser_slice(parser, span)));
+    return span_between(start, buffer->size);
 }
 
 bool parser_set_text(Parser *parser, uint32_t field, Span *spans, NullRule rule, Error *error) {

@@ -22,8 +22,9 @@ typedef struct {
     LineMarks marks;
     Buffer ends; /* uint32_t: where each record ends */
     size_t next_end;
-    size_t at;   /* where the next record starts */
-    void *state; /* the format's own */
+    bool ends_are_lines; /* no record has more than one line */
+    size_t at;           /* where the next record starts */
+    void *state;         /* the format's own */
     void (*release_state)(void *state);
 
     /* The batch. */
@@ -70,8 +71,8 @@ bool parser_drop_faults(Parser *parser, Error *error);
 
 /* Writes a value's meaning to `to`, in no more bytes than it has, and returns the end. */
 typedef uint8_t *Decode(uint8_t *to, Slice value);
-/* Replaces the span by one of its decoded text. */
-void parser_decode(Parser *parser, Span *span, Decode *decode);
+/* Gives the span of the decoded text. */
+Span parser_decode(Parser *parser, Span span, Decode *decode);
 
 typedef enum { NULL_IF_MARKED, NULL_IF_EMPTY, NULL_IF_DASH } NullRule;
 

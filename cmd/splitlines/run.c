@@ -45,13 +45,15 @@ typedef struct {
 static bool start_input(Run *run, Error *error) {
     Input *input = run->next;
     const Settings *settings = run->settings;
+    if (!input->source)
+        input_free(input);
     if (!input->source &&
         (!input_open(input, settings, input->path, error) || !plan_add_input(run->plan, input, error)))
         return false;
     run->reader = (LineReader){
         .source = input->source,
         .rule = input->rule,
-        .chunk_size = LINE_CHUNK_SIZE,
+        .chunk_size = settings->chunk_size,
         .longest = MIN(settings->max_line, settings->truncate),
         .prefer_cut = input->format->prefer_cut,
         .context = input,
@@ -135,13 +137,15 @@ static bool parse(Run *run, ChunkJob *job, LineChunk *chunk, uint64_t line, Erro
     }
     chunk->text.size = parser->text.size;
     job->parsed = parser->at;
-    job->lines = scan_kernels()->count(parser->marks.ends, parser->at) + (chunk->dropped > 0);
+    job->lines = parser->ends_are_lines ? parser->next_end
+                                        : scan_kernels()->count(parser->marks.ends, parser->at) + (chunk->dropped > 0);
     job->bad.incomplete = chunk->dropped > 0;
     return step != STEP_FAILED;
 }
 
 static bool work(void *context, void *slot, Error *error) {
     ChunkJob *job = slot;
+    job->job.more_follows = !job->chunk.idle && !job->chunk.last;
     job->job.speculative = job->input && job->input->is_quoted;
     return !job->input || parse(context, job, &job->chunk, job->line, error);
 }

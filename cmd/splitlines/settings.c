@@ -2,6 +2,7 @@
 
 #include "splitlines/format.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #define AT(member) offsetof(Settings, member)
@@ -88,6 +89,9 @@ bool settings_read(Settings *settings, int argc, char **argv, Error *error) {
         return false;
     if (settings->max_line < 1 || settings->max_line > LARGEST_MAX_LINE)
         return error_usage(error, "--max-line takes 1 to %dM", LARGEST_MAX_LINE >> 20);
+    const char *chunk_size = getenv("TUPLEKIT_CHUNK_SIZE");
+    if (!chunk_size || !options_parse_count(chunk_size, &settings->chunk_size) || settings->chunk_size - 1 >= 16 * MIB)
+        settings->chunk_size = LINE_CHUNK_SIZE;
     if (!settings->truncate)
         return error_usage(error, "--truncate takes at least 1");
     if (settings->schema && !type_parse_fields(slice_of(settings->schema), &settings->declared, &tool->arena, error))

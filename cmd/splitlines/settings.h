@@ -19,6 +19,7 @@ typedef struct {
     uint64_t skip, truncate, max_line;
 
     /* Worked out from those. */
+    uint64_t chunk_size;
     Slice separator;    /* of records; empty for line ends */
     int delimiter_byte; /* or -1 */
     Field declared;     /* its children are --schema's columns */

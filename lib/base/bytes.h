@@ -110,9 +110,10 @@ static inline uint64_t load_short(const uint8_t *from, size_t size) {
 
 /* A memcpy for short texts that reads and writes up to 32 bytes too many. Returns the end of the copy. */
 static inline uint8_t *copy_padded(uint8_t *to, const uint8_t *from, size_t size) {
-    memcpy(to, from, 32);
+    typedef uint8_t Block __attribute__((vector_size(32), aligned(1), may_alias));
+    *(Block *)to = *(const Block *)from;
     for (size_t done = 32; done < size; done += 32)
-        memcpy(to + done, from + done, 32);
+        *(Block *)(to + done) = *(const Block *)(from + done);
     return to + size;
 }
 

@@ -16,7 +16,7 @@ __attribute__((constructor)) static void detect_level(void) {
         return;
 #if defined(__x86_64__)
     __builtin_cpu_init();
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("pclmul"))
         level = CPU_AVX2;
 #endif
 }

@@ -6,7 +6,7 @@
 
 typedef enum { CPU_PORTABLE, CPU_AVX2 } CpuLevel;
 
-/* CPU_AVX2 stands for the whole x86-64-v3 set. TUPLEKIT_CPU=portable in the environment turns it off. */
+/* CPU_AVX2 includes BMI2 and carry-less multiplication. TUPLEKIT_CPU=portable in the environment turns it off. */
 CpuLevel cpu_level(void);
 
 /* The CPUs in the affinity mask, or the cgroup's quota if that is less. */
@@ -15,17 +15,25 @@ unsigned cpu_count(void);
 /* The machine's memory in bytes, or the cgroup's limit if that is less. */
 uint64_t cpu_memory(void);
 
-/*
- * Defines `name` from the always-inlined `name##_body`, compiled once per CPU level, for loops that the
- * compiler can vectorise by itself.
- */
 #if defined(__x86_64__)
-#define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt,sse4.2")))
+#define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul,sse4.2")))
 #else
 #define TARGET_AVX2
 #endif
+
+#define CPU_UNWRAP(...) __VA_ARGS__
+
+/*
+ * Defines `name` from the always-inlined `name##_body`, compiled once per CPU level: the body is its own
+ * portable twin. With CPU_CLONES_BY_LEVEL the body first takes the level, as a constant, for base/bits.h.
+ */
+#define CPU_CLONES_OF(result, name, parameters, arguments, fast, portable) \
+    TARGET_AVX2 static result name##_avx2 parameters { return name##_body fast; } \
+    static result name parameters { return cpu_level() == CPU_AVX2 ? name##_avx2 arguments : name##_body portable; }
 #define CPU_CLONES(result, name, parameters, arguments) \
-    TARGET_AVX2 static result name##_avx2 parameters { return name##_body arguments; } \
-    static result name parameters { return cpu_level() == CPU_AVX2 ? name##_avx2 arguments : name##_body arguments; }
+    CPU_CLONES_OF(result, name, parameters, arguments, arguments, arguments)
+#define CPU_CLONES_BY_LEVEL(result, name, parameters, arguments) \
+    CPU_CLONES_OF(result, name, parameters, arguments, (CPU_AVX2, CPU_UNWRAP arguments), \
+                  (CPU_PORTABLE, CPU_UNWRAP arguments))
 
 #endif

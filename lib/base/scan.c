@@ -17,7 +17,7 @@ static inline uint64_t match_word(uint64_t word, uint8_t byte) {
     return (zero >> 7) * UINT64_C(0x0102040810204080) >> 56;
 }
 
-static void mark_portable(Slice text, const uint8_t *bytes, unsigned count, uint64_t *const *bitmaps) {
+static bool mark_portable(Slice text, const uint8_t *bytes, unsigned count, uint64_t *const *bitmaps) {
     for (size_t word = 0; word <= text.size / 64; word++)
         for (unsigned k = 0; k < count; k++) {
             uint64_t bits = 0;
@@ -26,6 +26,7 @@ static void mark_portable(Slice text, const uint8_t *bytes, unsigned count, uint
             bitmaps[k][word] = bits;
         }
     clear_tail(text.size, count, bitmaps);
+    return memchr(text.data, '\r', text.size);
 }
 
 static void mark_any_portable(Slice text, const uint8_t *bytes, bool unprintable, uint64_t *bitmap) {

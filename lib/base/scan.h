@@ -13,8 +13,11 @@ enum { SCAN_MAX_BYTES = 4, SCAN_SLACK = 16 };
 static inline size_t scan_words(size_t size) { return size / 64 + 2; }
 
 typedef struct {
-    /* Sets in bitmaps[k] the places of bytes[k] in padded text, for k < count. Bits past the text are 0. */
-    void (*mark)(Slice text, const uint8_t *bytes, unsigned count, uint64_t *const *bitmaps);
+    /*
+     * Sets in bitmaps[k] the places of bytes[k] in padded text, for k < count. Bits past the text are 0.
+     * Returns false only if the text has no CR, which is cheaper to rule out than to mark.
+     */
+    bool (*mark)(Slice text, const uint8_t *bytes, unsigned count, uint64_t *const *bitmaps);
     /* One bitmap for any of four bytes and, if `unprintable`, for all below 0x20 or above 0x7f. */
     void (*mark_any)(Slice text, const uint8_t *bytes, bool unprintable, uint64_t *bitmap);
     /* Lists `base` plus the index of each set bit. Writes up to SCAN_SLACK entries too many. */
@@ -37,11 +40,19 @@ static inline uint64_t scan_window(const uint64_t *bitmap, size_t from) {
     return load64((const uint8_t *)bitmap + from / 8) >> from % 8;
 }
 
+/* The first set bit from `from` on, which must exist. */
+static inline size_t scan_next_certain(const uint64_t *bitmap, size_t from) {
+    uint64_t bits;
+    while (UNLIKELY(!(bits = scan_window(bitmap, from))))
+        from += 56;
+    return from + (size_t)__builtin_ctzll(bits);
+}
+
 /* The first set bit in [from, end), else `end`. */
 static inline size_t scan_next(const uint64_t *bitmap, size_t from, size_t end) {
     for (; from < end; from += 56) {
         uint64_t bits = scan_window(bitmap, from);
-        if (bits) {
+        if (LIKELY(bits)) {
             from += (size_t)__builtin_ctzll(bits);
             break;
         }

@@ -5,35 +5,35 @@ TARGET_AVX2 static inline uint32_t match_vector(const uint8_t *at, __m256i byte)
     return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)at), byte));
 }
 
-TARGET_AVX2 ALWAYS_INLINE void mark_fixed(Slice text, const uint8_t *bytes, unsigned count, uint64_t *const *bitmaps) {
-    __m256i wanted[SCAN_MAX_BYTES];
+TARGET_AVX2 ALWAYS_INLINE bool mark_fixed(Slice text, const uint8_t *bytes, unsigned count, uint64_t *const *bitmaps) {
+    __m256i wanted[SCAN_MAX_BYTES], returns = _mm256_setzero_si256(), carriage_return = _mm256_set1_epi8('\r');
     uint64_t *out[SCAN_MAX_BYTES];
     for (unsigned k = 0; k < count; k++) {
         wanted[k] = _mm256_set1_epi8((char)bytes[k]);
         out[k] = bitmaps[k];
     }
     for (size_t word = 0; word <= text.size / 64; word++) {
-        const uint8_t *at = text.data + word * 64;
-        uint64_t bits[SCAN_MAX_BYTES];
+        __builtin_prefetch(text.data + word * 64 + 1024);
+#pragma GCC unroll 2
+        for (size_t half = 2 * word; half < 2 * word + 2; half++) {
+            __m256i input = _mm256_loadu_si256((const void *)(text.data + half * 32));
+            returns = _mm256_or_si256(returns, _mm256_cmpeq_epi8(input, carriage_return));
 #pragma GCC unroll 4
-        for (unsigned k = 0; k < count; k++)
-            bits[k] = match_vector(at, wanted[k]) | (uint64_t)match_vector(at + 32, wanted[k]) << 32;
-#pragma GCC unroll 4
-        for (unsigned k = 0; k < count; k++)
-            out[k][word] = bits[k];
+            for (unsigned k = 0; k < count; k++)
+                store32((uint8_t *)out[k] + 4 * half,
+                        (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(input, wanted[k])));
+        }
     }
+    return _mm256_movemask_epi8(returns);
 }
 
-TARGET_AVX2 static void mark_avx2(Slice text, const uint8_t *bytes, unsigned count, uint64_t *const *bitmaps) {
-    if (count == 1)
-        mark_fixed(text, bytes, 1, bitmaps);
-    else if (count == 2)
-        mark_fixed(text, bytes, 2, bitmaps);
-    else if (count == 3)
-        mark_fixed(text, bytes, 3, bitmaps);
-    else
-        mark_fixed(text, bytes, 4, bitmaps);
+TARGET_AVX2 static bool mark_avx2(Slice text, const uint8_t *bytes, unsigned count, uint64_t *const *bitmaps) {
+    bool has_returns = count == 1   ? mark_fixed(text, bytes, 1, bitmaps)
+                       : count == 2 ? mark_fixed(text, bytes, 2, bitmaps)
+                       : count == 3 ? mark_fixed(text, bytes, 3, bitmaps)
+                                    : mark_fixed(text, bytes, 4, bitmaps);
     clear_tail(text.size, count, bitmaps);
+    return has_returns;
 }
 
 TARGET_AVX2 static void mark_any_avx2(Slice text, const uint8_t *bytes, bool unprintable, uint64_t *bitmap) {
@@ -77,8 +77,9 @@ TARGET_AVX2 static size_t list_avx2(const uint64_t *bitmap, size_t words, uint32
     size_t sample = MIN(words, (size_t)32), bits = 0;
     for (size_t word = 0; word < sample; word++)
         bits += (size_t)_mm_popcnt_u64(bitmap[word]);
-    return bits <= sample ? list_bursts(bitmap, words, base, positions, 2)
-                          : list_bursts(bitmap, words, base, positions, 8);
+    return 2 * bits <= sample   ? list_bursts(bitmap, words, base, positions, 1)
+           : bits <= 2 * sample ? list_bursts(bitmap, words, base, positions, 3)
+                                : list_bursts(bitmap, words, base, positions, 8);
 }
 
 TARGET_AVX2 static size_t count_avx2(const uint64_t *bitmap, size_t end) { return count_bits(bitmap, end); }

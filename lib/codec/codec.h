@@ -27,7 +27,7 @@ typedef struct {
 /* One block, compressed on any thread. */
 typedef struct {
     Buffer bytes;
-    size_t plain_size;
+    Slice plain;   /* lasts until the block is joined */
     uint64_t note; /* the codec's own, from `compress` to `join` */
 } PackedBlock;
 

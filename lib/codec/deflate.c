@@ -71,7 +71,7 @@ static void join(Joiner *joiner, const PackedBlock *block, Buffer *out) {
     }
     if (block) {
         buffer_append_slice(out, buffer_slice(&block->bytes));
-        joiner->checksum = (uint32_t)adler32_combine(joiner->checksum, block->note, (z_off_t)block->plain_size);
+        joiner->checksum = (uint32_t)adler32_combine(joiner->checksum, block->note, (z_off_t)block->plain.size);
     } else {
         buffer_append(out, "\3\0", 2); /* an empty final block */
         buffer_append_number(out, __builtin_bswap32(joiner->checksum), 4);

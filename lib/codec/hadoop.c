@@ -65,7 +65,7 @@ void hadoop_release(Decoder *decoder) {
 
 void hadoop_join(Joiner *joiner, const PackedBlock *block, Buffer *out) {
     if (block) {
-        buffer_append_number(out, __builtin_bswap32((uint32_t)block->plain_size), 4);
+        buffer_append_number(out, __builtin_bswap32((uint32_t)block->plain.size), 4);
         buffer_append_number(out, __builtin_bswap32((uint32_t)block->bytes.size), 4);
         buffer_append_slice(out, buffer_slice(&block->bytes));
     } else if (!joiner->blocks) {

@@ -13,7 +13,8 @@ static Magic zstd_magic(Slice head) {
 static Magic lz4_magic(Slice head) { return magic_compare(head, "\x04\x22\x4d\x18", 4); }
 
 const Codec codec_zstd = {"zstd", ".zst", "libzstd-dev", zstd_magic, &zstd_decoding, &zstd_encoding};
-const Codec codec_lz4 = {"lz4", ".lz4", "liblz4-dev", lz4_magic, &lz4_decoding, &lz4_encoding};
+const Codec codec_lz4 = {"lz4", ".lz4", "liblz4-dev and libxxhash-dev", lz4_magic, &lz4_decoding, &lz4_encoding};
 const Codec codec_hadoop_snappy = {"hadoop-snappy",        ".snappy", "libsnappy-dev", NULL, &hadoop_snappy_decoding,
                                    &hadoop_snappy_encoding};
-const Codec codec_hadoop_lz4 = {"hadoop-lz4", ".lz4", "liblz4-dev", NULL, &hadoop_lz4_decoding, &hadoop_lz4_encoding};
+const Codec codec_hadoop_lz4 = {"hadoop-lz4",        ".lz4", "liblz4-dev and libxxhash-dev", NULL, &hadoop_lz4_decoding,
+                                &hadoop_lz4_encoding};

@@ -63,7 +63,7 @@ static Step produce(void *context, void *slot, Error *error) {
             block.size = compression->cut(compression->cut_context, block);
         else if (block.size == compressor->block_size)
             block.size = cut_at_line(block);
-        job->blocks[job->count].plain_size = block.size;
+        job->blocks[job->count].plain = block;
         rest = slice_from(rest, block.size);
     }
     compressor->carried.size = 0;
@@ -74,11 +74,9 @@ static Step produce(void *context, void *slot, Error *error) {
 static bool work(void *context, void *slot, Error *error) {
     Compressor *compressor = context;
     CompressJob *job = slot;
-    const uint8_t *at = job->plain.data;
-    for (PackedBlock *block = job->blocks; block < job->blocks + job->count; at += block++->plain_size) {
+    for (PackedBlock *block = job->blocks; block < job->blocks + job->count; block++) {
         block->bytes.size = 0;
-        if (!compressor->steps->compress(&compressor->encoders[job->job.worker], (Slice){at, block->plain_size}, block,
-                                         error) ||
+        if (!compressor->steps->compress(&compressor->encoders[job->job.worker], block->plain, block, error) ||
             !buffer_check(&block->bytes, error))
             return false;
     }

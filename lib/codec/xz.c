@@ -93,7 +93,7 @@ static void join(Joiner *joiner, const PackedBlock *block, Buffer *out) {
     }
     buffer_append_slice(out, buffer_slice(&block->bytes));
     buffer_append_varint(&joiner->table, block->note);
-    buffer_append_varint(&joiner->table, block->plain_size);
+    buffer_append_varint(&joiner->table, block->plain.size);
 }
 
 static void release_encoder(Encoder *encoder) {

@@ -61,20 +61,26 @@ static void confirm_separators(Slice separator, Slice text, uint64_t *ends) {
 
 bool line_mark(const LineRule *rule, Slice text, Slice other_bytes, LineMarks *marks, Error *error) {
     size_t words = scan_words(text.size);
-    unsigned own = rule->ends == ENDS_CUSTOM ? 1 : 2, count = own + (unsigned)other_bytes.size;
-    uint64_t *memory = (void *)buffer_reserve(&marks->memory, count * words * sizeof *memory);
+    unsigned count = 1 + (unsigned)other_bytes.size;
+    uint64_t *memory = (void *)buffer_reserve(&marks->memory, (count + 1) * words * sizeof *memory);
     if (!memory)
         return error_memory(error);
-    uint8_t bytes[SCAN_MAX_BYTES] = {own == 1 ? rule->separator.data[0] : '\n', '\r'};
-    uint64_t *bitmaps[SCAN_MAX_BYTES] = {marks->ends = memory, memory + words};
-    for (unsigned k = own; k < count; k++) {
-        bytes[k] = other_bytes.data[k - own];
-        bitmaps[k] = marks->others[k - own] = memory + k * words;
+    uint8_t bytes[SCAN_MAX_BYTES] = {rule->ends == ENDS_CUSTOM ? rule->separator.data[0] : '\n'};
+    uint64_t *bitmaps[SCAN_MAX_BYTES] = {marks->ends = memory};
+    for (unsigned k = 1; k < count; k++) {
+        bytes[k] = other_bytes.data[k - 1];
+        bitmaps[k] = marks->others[k - 1] = memory + k * words;
     }
-    scan_kernels()->mark(text, bytes, count, bitmaps);
-    if (rule->ends != ENDS_CUSTOM)
-        combine_ends(rule->ends, marks->ends, bitmaps[1], words);
-    else if (rule->separator.size > 1)
+    bytes[count] = '\r';
+    bitmaps[count] = memory + count * words;
+    /* CRs are marked in the same pass only if the last text had some. */
+    bool expected = marks->had_returns;
+    marks->had_returns = scan_kernels()->mark(text, bytes, count + expected, bitmaps) && rule->ends != ENDS_CUSTOM;
+    if (marks->had_returns && !expected)
+        scan_kernels()->mark(text, bytes + count, 1, bitmaps + count);
+    if (marks->had_returns)
+        combine_ends(rule->ends, marks->ends, bitmaps[count], words);
+    else if (rule->ends == ENDS_CUSTOM && rule->separator.size > 1)
         confirm_separators(rule->separator, text, marks->ends);
     return true;
 }

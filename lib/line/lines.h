@@ -37,6 +37,7 @@ typedef struct {
     uint64_t *ends;      /* the first byte of each terminator */
     uint64_t *others[2]; /* the bytes that the caller asked for */
     Buffer memory;
+    bool had_returns;
 } LineMarks;
 
 /* Marks padded text that starts at a line's start, along with up to two other bytes, in one pass. */

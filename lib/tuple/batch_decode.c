@@ -28,9 +28,19 @@ static Column take_column(Cursor *cursor) {
                     header >> 24 & 1,        header >> 28 & 0xf,         cursor_over(body)};
 }
 
+/* The bounds are found while the numbers are narrow, which is several times cheaper. */
 #define WIDEN(type) \
-    for (size_t i = 0; i < count; i++) \
-    values[i] = (int64_t)(base + ((const type *)from)[i])
+    do { \
+        type least = (type)-1, most = 0; \
+        for (size_t i = 0; i < count; i++) { \
+            type number = ((const type *)from)[i]; \
+            least = MIN(least, number); \
+            most = MAX(most, number); \
+            values[i] = (int64_t)(base + number); \
+        } \
+        low = (int64_t)(base + least); \
+        high = (int64_t)(base + most); \
+    } while (0)
 
 ALWAYS_INLINE Verdict unpack_body(Column *column, size_t count, Unpacked *unpacked, Arena *arena) {
     unsigned width = column->width;
@@ -41,6 +51,7 @@ ALWAYS_INLINE Verdict unpack_body(Column *column, size_t count, Unpacked *unpack
     int64_t *restrict values = ARENA_ARRAY(arena, int64_t, width == 8 ? 0 : count);
     if (!values)
         return NO_MEMORY;
+    int64_t low = width ? INT64_MAX : (int64_t)base, high = width ? INT64_MIN : (int64_t)base;
     if (width == 1)
         WIDEN(uint8_t);
     else if (width == 2)
@@ -50,13 +61,12 @@ ALWAYS_INLINE Verdict unpack_body(Column *column, size_t count, Unpacked *unpack
     for (size_t i = 0; width == 0 && i < count; i++)
         values[i] = (int64_t)base;
     const int64_t *all = width == 8 ? from : values;
-    int64_t low = INT64_MAX, high = INT64_MIN;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; width == 8 && i < count; i++) {
         low = MIN(low, all[i]);
         high = MAX(high, all[i]);
     }
     *unpacked = (Unpacked){all, low, high};
-    return DECODED;
+    return low <= high ? DECODED : INVALID;
 }
 CPU_CLONES(Verdict, unpack, (Column * column, size_t count, Unpacked *unpacked, Arena *arena),
            (column, count, unpacked, arena))
@@ -68,8 +78,9 @@ static Verdict decode_spans(Column *column, uint32_t rows, Unpacked lengths, Vec
     if (lengths.low < 0 || lengths.high > FRAME_MAX_PAYLOAD)
         return INVALID;
     uint64_t total = 0;
+#pragma GCC unroll 4
     for (uint32_t row = 0; row < rows; row++) {
-        spans[row] = (Span){(uint32_t)total, (uint32_t)lengths.values[row]};
+        store64(&spans[row], total | (uint64_t)lengths.values[row] << 32);
         total += (uint64_t)lengths.values[row];
     }
     vector->spans = spans;

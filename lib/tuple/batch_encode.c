@@ -67,16 +67,26 @@ ALWAYS_INLINE unsigned append_texts_body(Buffer *out, const Vector *vector, Sele
                                          int64_t *restrict lengths) {
     const Span *spans = vector->spans;
     const uint8_t *base = vector->base;
-    size_t total = 0;
-    for (uint32_t i = 0; i < selection.count; i++) {
-        lengths[i] = spans[selection.rows[i]].size;
-        total += spans[selection.rows[i]].size;
+    size_t total = 0, count = selection.count;
+    if (selection_is_dense(selection)) {
+        for (size_t i = 0; i < count; i++)
+            total += (size_t)(lengths[i] = (int64_t)(load64(&spans[i]) >> 32));
+    } else {
+        for (size_t i = 0; i < count; i++)
+            total += (size_t)(lengths[i] = spans[selection.rows[i]].size);
     }
-    unsigned width = append_packed(out, lengths, selection.count);
+    unsigned width = append_packed(out, lengths, count);
     uint8_t *to = buffer_extend(out, total);
-    for (uint32_t i = 0; to && total && i < selection.count; i++) {
+    /* A store that crosses a cache line costs double, so short values get narrow ones. */
+    bool mostly_short = total <= 8 * count;
+    for (size_t i = 0; to && total && i < count; i++) {
         Span span = spans[selection.rows[i]];
-        to = copy_padded(to, base + span.start, span.size);
+        if (mostly_short && LIKELY(span.size <= 8)) {
+            store64(to, load64(base + span.start));
+            to += span.size;
+        } else {
+            to = copy_padded(to, base + span.start, span.size);
+        }
     }
     pad(out);
     return width;

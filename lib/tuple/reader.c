@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 /* Small batches are gathered up to these, to be worth handing to a thread. */
-enum { CHUNK_SIZE = 128 * 1024, CHUNK_ROWS = 32 * 1024 };
+enum { CHUNK_SIZE = 256 * 1024, CHUNK_ROWS = 64 * 1024 };
 
 bool tuple_check_start(Source *source, Error *error) {
     Slice head;

@@ -1,5 +1,7 @@
 #include "tuple/writer.h"
 
+enum { GATHER_SIZE = 384 * 1024, GATHER_MILLISECONDS = 20 };
+
 static bool begin(TupleWriter *writer, Error *error) {
     return writer->bytes || writer->pending.size ||
            frame_append_begin(&writer->pending, writer->live ? BEGIN_LIVE : 0, error);
@@ -36,9 +38,17 @@ static bool flush(TupleWriter *writer, Error *error) {
     return write_bytes(writer, pending, error);
 }
 
-bool tuple_writer_batches(TupleWriter *writer, Slice frames, uint64_t rows, Error *error) {
+bool tuple_writer_batches(TupleWriter *writer, Slice frames, uint64_t rows, bool more_follows, Error *error) {
+    bool is_first = !writer->rows;
     writer->rows += rows;
-    return flush(writer, error) && write_bytes(writer, frames, error);
+    if (!more_follows || is_first || frames.size >= GATHER_SIZE / 2)
+        return flush(writer, error) && write_bytes(writer, frames, error);
+    Deadline now = deadline_in(0);
+    if (!writer->pending.size)
+        writer->due = now + GATHER_MILLISECONDS;
+    buffer_append_slice(&writer->pending, frames);
+    return buffer_check(&writer->pending, error) &&
+           ((writer->pending.size < GATHER_SIZE && now < writer->due) || flush(writer, error));
 }
 
 bool tuple_writer_heartbeat(TupleWriter *writer, const Notice *notice, Error *error) {

@@ -5,6 +5,8 @@
 #include <lz4.h>
 #include <lz4frame.h>
 #include <lz4hc.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 static bool reset(Decoder *decoder, Error *error) {
     LZ4F_dctx **context = decoder->state;
@@ -32,12 +34,10 @@ static size_t block_size(int level) {
     return MIB;
 }
 
-/* Independent blocks with their own checksums, so that blocks from any thread fit in one frame. */
+/* Independent blocks, so that those from any thread fit in one frame. `join` adds the checksum. */
 static bool compress_block(Encoder *encoder, Slice plain, PackedBlock *block, Error *error) {
     LZ4F_preferences_t preferences = {
-        .frameInfo = {.blockSizeID = LZ4F_max1MB,
-                      .blockMode = LZ4F_blockIndependent,
-                      .blockChecksumFlag = LZ4F_blockChecksumEnabled},
+        .frameInfo = {.blockSizeID = LZ4F_max1MB, .blockMode = LZ4F_blockIndependent},
         .compressionLevel = encoder->level,
         .autoFlush = 1,
     };
@@ -46,25 +46,30 @@ static bool compress_block(Encoder *encoder, Slice plain, PackedBlock *block, Er
     if (!room ||
         (!encoder->state && LZ4F_isError(LZ4F_createCompressionContext((LZ4F_cctx **)&encoder->state, LZ4F_VERSION))))
         return error_memory(error);
-    size_t header = LZ4F_compressBegin(encoder->state, room, bound, &preferences);
-    size_t size = LZ4F_isError(header) ? header
-                                       : LZ4F_compressUpdate(encoder->state, room + header, bound - header, plain.data,
-                                                             plain.size, NULL);
+    size_t size = LZ4F_compressBegin(encoder->state, room, bound, &preferences);
+    if (!LZ4F_isError(size))
+        size = LZ4F_compressUpdate(encoder->state, room, bound, plain.data, plain.size, NULL);
     if (LZ4F_isError(size))
         return error_set(error, "lz4 failed: %s", LZ4F_getErrorName(size));
-    block->note = header;
-    block->bytes.size = header + size;
+    block->bytes.size = size;
     return true;
 }
 
 static void join(Joiner *joiner, const PackedBlock *block, Buffer *out) {
-    if (block) {
-        buffer_append_slice(out, slice_from(buffer_slice(&block->bytes), joiner->blocks ? block->note : 0));
+    XXH32_state_t *checksum = (void *)buffer_reserve(&joiner->table, sizeof *checksum);
+    if (!checksum)
         return;
+    if (!joiner->blocks) {
+        /* Independent blocks of up to 1 MiB, and a checksum of the content. */
+        buffer_append(out, "\x04\x22\x4d\x18\x64\x60\x85", 7);
+        XXH32_reset(checksum, 0);
     }
-    if (!joiner->blocks)
-        buffer_append(out, "\x04\x22\x4d\x18\x60\x40\x82", 7);
-    buffer_append_number(out, 0, 4);
+    if (block) {
+        buffer_append_slice(out, buffer_slice(&block->bytes));
+        XXH32_update(checksum, block->plain.data, block->plain.size);
+    } else {
+        buffer_append_number(out, (uint64_t)XXH32_digest(checksum) << 32, 8);
+    }
 }
 
 static void release_encoder(Encoder *encoder) { LZ4F_freeCompressionContext(encoder->state); }

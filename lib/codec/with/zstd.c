@@ -81,7 +81,7 @@ static void append_frame(Joiner *joiner, Slice frame, size_t plain_size, Buffer 
 static void join(Joiner *joiner, const PackedBlock *block, Buffer *out) {
     static const uint8_t empty_frame[] = {0x28, 0xb5, 0x2f, 0xfd, 0x20, 0, 1, 0, 0};
     if (block) {
-        append_frame(joiner, buffer_slice(&block->bytes), block->plain_size, out);
+        append_frame(joiner, buffer_slice(&block->bytes), block->plain.size, out);
         if (!joiner->blocks)
             append_frame(joiner, (Slice){promise, sizeof promise}, 0, out);
         return;

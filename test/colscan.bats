@@ -1,0 +1,202 @@
+#!/usr/bin/env bats
+# colscan's queries.
+load helpers
+
+table() {
+	printf '%s\n' "$@" >in.csv
+}
+
+# query OPTIONS LINE...: on in.csv, gives these rows of CSV.
+query() {
+	gives "splitlines ${SCHEMA:+--schema $SCHEMA} in.csv | colscan $1 | tuplecat -t csv --no-header" "${@:2}"
+}
+
+refuses() {
+	fails "$1" "$2" "splitlines ${SCHEMA:+--schema $SCHEMA} in.csv | colscan $3 | tuplecat"
+}
+
+@test "leading zeros are never octal" {
+	table n 012 019
+	query '-a "sum(n)"' 31
+}
+
+@test "a fraction on the last row is not lost" {
+	{ echo ms && yes 4 | head -n 30000 && echo 0.25; } >in.csv
+	query '-a "sum(ms)"' 120000.25
+}
+
+@test "untyped values compare as what they meet" {
+	table v 10 9 010 1e1 ''
+	query "-w 'v = 10'" 10 010 1e1
+	query "-w \"v = '10'\"" 10
+	query "-w \"v < '10'\"" 9 010
+	query "-w 'v in (9, null)'" 9
+	query "-w 'v not in (9, null)'"
+	query "-w 'v is null or not v >= 10'" 9 ''
+	query '-g v' 9,1 010,1 10,1 1e1,1 ,1
+	table t '2026-03-01T01:00:00+02:00' '2026-03-01 00:30'
+	query "-w \"t >= '2026-03-01'\"" '2026-03-01 00:30'
+}
+
+@test "numbers sort before text, nulls last, and ties keep their order" {
+	table v,i b,1 10,2 ,3 -2.5,4 B,5 10,6 9,7
+	query '-s v -c i' 4 7 2 6 5 1 3
+	query '-s "v desc" -c i' 1 5 2 6 7 4 3
+	query '-s "v desc" -n 3 -c i' 1 5 2
+	query '-a "min(v), max(v), count(v), count(distinct v), count(*)"' -2.5,b,6,5,7
+}
+
+@test "a value that is not a number names its column, unless a guard keeps it out" {
+	table v 1 n/a 3
+	refuses 1 "column v: 'n/a' is not a number; try_cast" '-a "sum(v)"'
+	printed
+	query "-w \"v != 'n/a' and v > 1\"" 3
+	query "-c \"case when v like 'n%' then 0 else v + 1 end\"" 2 0 4
+	query '-a "sum(try_cast(v as int))"' 4
+	query '-w "v > 0" -n 1' 1
+}
+
+@test "arithmetic is exact, and overflow is an error" {
+	table a,b 0.1,0.2 9223372036854775807,1
+	query '-c "a + b, a * 2"' 0.3,0.2 9223372036854775808,18446744073709551614
+	table a 9223372036854775807 1
+	SCHEMA=a:long refuses 1 'a + 1: overflow' '-c "a + 1"'
+	SCHEMA=a:long query '-a "sum(a)"' 9223372036854775808
+	query '-n 1 -c "7 / 2, 7 // 2, -7 % 2, 1 // 0, 1 / 0"' 3.5,3,-1,,Infinity
+}
+
+@test "a float sum does not depend on the order, the threads or the batches" {
+	awk 'BEGIN {srand(1); print "x"; for (i = 0; i < 30000; i++) printf "%.17g\n", (rand() - 0.5) * 10 ^ int(rand() * 80 - 40)}' >in.csv
+	{ echo x && tail -n +2 in.csv | sort; } >sorted.csv
+	job='colscan -a "sum(x), avg(x), stddev(x)"'
+	same "splitlines --schema x:double in.csv | $job -j 1 | tuplecat" "TUPLEKIT_CHUNK_SIZE=999 splitlines --schema x:double sorted.csv | $job -j 8 | tuplecat"
+	table x 1e100 1 -1e100 0.1e0
+	query '-a "sum(x)"' 1.1
+}
+
+@test "like matches characters, and ilike ignores case" {
+	table s /api/x 100% é_ ÉCOLE
+	query "-w \"s like '/%/_'\"" /api/x
+	query "-w \"s like '__'\"" é_
+	query "-w \"s like '%!%' escape '!'\"" 100%
+	query "-w \"s ilike 'é%e'\"" ÉCOLE
+}
+
+@test "groups come out as keys then aggregates, in key order" {
+	table k,j,v b,1,1 a,2,2 ,1,3 a,10, a,2,4
+	gives 'splitlines in.csv | colscan -g "K, j" -a "count(v) as n, avg(v), sum(v) / n as mean" | tuplecat -t csv' \
+		'k,j,n,avg(v),mean' a,2,2,3.0,3.0 a,10,0,, b,1,1,1.0,1.0 ,1,1,3.0,3.0
+	query '-g k --having "sum(v) > 1" -s "count, k desc"' ,1 a,3
+	query '-c "upper(k) as u" -g u -s 2 -n 1' B,1
+	query '-w "v > 99" -a "count(*), sum(v)"' 0,
+	query '-w "v > 99" -g k'
+}
+
+@test "a star stands for every column, and a computed one can replace one" {
+	table 'a,odd name,x.y' 1,2,3
+	gives "splitlines in.csv | colscan -c '*, a + \"odd name\" as a, x.y as z' | tuplecat -t csv" 'a,odd name,x.y,z' 3,2,3,3
+	query '-c "a + 1 as b" -w "b = 2"' 2
+}
+
+@test "mistakes in a query are pointed at" {
+	table status,path 200,/
+	refuses 2 "no column 'statsu' (did you mean 'status'?); the columns are status, path" '-g statsu'
+	refuses 2 "did you mean 'lower'?" '-c "lowr(path)"'
+	refuses 2 '            ^' '-w "status >= > 5"'
+	refuses 2 'a date goes in single quotes' '-w "status > 2026-03-01"'
+	refuses 2 "'path' is not a key" '-g status -a path'
+	refuses 2 'belongs in -a' '-w "sum(status) > 1"'
+	refuses 2 'nested more than 256 deep' "-w '$(printf '(%.0s' $(seq 5000))'"
+}
+
+@test "columns match by name across streams, and types widen or fail" {
+	printf 'a,b\n1,x\n' | splitlines -f csv --schema a:int >1.tup
+	printf 'c,a\ny,2.5\n' | splitlines -f csv --schema a:decimal >2.tup
+	printf 'a\nz\n' | splitlines -f csv --schema a:string >3.tup
+	cat 1.tup 2.tup >both.tup
+	for input in 'colscan 1.tup 2.tup' 'cat both.tup | colscan' 'colscan both.tup' 'colscan <(cat 1.tup) <(cat 2.tup)'; do
+		gives "$input | tuplecat -t csv" a,b,c 1,x, 2.5,,y
+	done
+	gives 'colscan 1.tup 2.tup -c "_file, c" | tuplecat -t csv' _file,c 1.tup, 2.tup,y
+	fails 1 "3.tup: column 'a' is string here but int in an earlier input" 'colscan 1.tup 3.tup | tuplecat'
+}
+
+@test "--fail-if turns a result into an alert" {
+	table v 1
+	refuses 4 'the result has 1 row' '--fail-if any'
+	printed v 1
+	refuses 4 'no rows' '-w "v > 1" --fail-if none'
+	query '--fail-if none' 1
+}
+
+@test "--summary profiles each column" {
+	table a,b 1,x 3, 3,y
+	query --summary a,untyped,3,0,2,1,3,2.3333333333333335 b,untyped,2,1,2,x,y,
+}
+
+@test "--window groups by time first" {
+	{ access_line 10:00:59 /a 200 1 && access_line 10:01:00 /a 200 2 && access_line 10:00:01 /a 200 4; } >a.log
+	gives 'splitlines a.log | colscan --window 1m -a "sum(bytes) as b" | tuplecat -t csv' window,b 2021-03-04T10:00:00Z,5 2021-03-04T10:01:00Z,2
+	gives 'splitlines a.log | colscan --tz Asia/Tokyo --window 1d | tuplecat -t csv' window,count 2021-03-03T15:00:00Z,3
+}
+
+EVERY_AGGREGATE='count(*), count(distinct client), count_if(status > 200), sum(latency), avg(bytes), stddev(bytes), min(path), max(latency),
+	first(id), last(id), arg_min(id, status), arg_max(id, status), list(user), median(bytes), quantile(latency, 0.9), sum(distinct status),
+	approx_quantile(bytes, 0.5), approx_count_distinct(user)'
+
+@test "sorting and grouping give the same in any memory" {
+	generate csv 60000 | splitlines -f csv >in.tup
+	for job in '-s "status desc, path"' '-s "agent, bytes" -n 20000' '-g "user, method" -a "sum(bytes), max(path)"' "-g level -a '$EVERY_AGGREGATE'" \
+		"-g path -a '$EVERY_AGGREGATE' -s 2"; do
+		same "colscan -j 1 $job in.tup | tuplecat" "colscan -j 3 --memory 64K $job in.tup | tuplecat"
+	done
+	same 'tuplecat --no-header in.tup | sort -s -t "	" -k9,9nr -k7,7' 'colscan -s "bytes desc, path" in.tup | tuplecat --no-header'
+	fails 1 'TMPDIR' 'ulimit -f 64; colscan --memory 64K -s path in.tup | tuplecat'
+	fails 1 'TMPDIR' 'TMPDIR=/nowhere colscan --memory 64K -g id in.tup | tuplecat'
+	gives "ls -A '$TMPDIR'"
+}
+
+@test "partial results add up to the whole, in one step or two" {
+	for day in 1 2 3; do generate csv 4000 $day | splitlines -f csv >$day.tup; done
+	for keys in '' '-g "level, method"'; do
+		job="$keys -a '$EVERY_AGGREGATE'"
+		for day in 1 2 3; do gives "colscan $job --partial $day.tup -o $day.part.tup"; done
+		same "colscan $job ?.tup | tuplecat" "cat ?.part.tup | colscan $job --merge | tuplecat"
+		same "colscan $job ?.tup | tuplecat" "colscan $job --merge --partial [12].part.tup | colscan $job --merge - 3.part.tup | tuplecat"
+	done
+	fails 2 'the partial results are for -g level,method' 'colscan -g level --merge 1.part.tup'
+	fails 2 'plain rows' 'colscan -g level --merge 1.tup'
+	fails 2 'finish them with --merge' 'colscan -g _1 1.part.tup'
+}
+
+@test "the approximate aggregates keep to their stated errors" {
+	gives "seq 300000 | splitlines | colscan -a 'abs(approx_count_distinct(line) / 300000 - 1) < 0.025,
+		abs(approx_quantile(line, 0.99) / 297000 - 1) < 0.01' | tuplecat -t csv --no-header" true,true
+}
+
+@test "lists can be made, indexed and unnested" {
+	table k,v a,1 b,2 a,3
+	gives 'splitlines in.csv | colscan -g k -a "list(v) as l" >l.tup; tuplecat -t jsonl l.tup' '{"k":"a","l":[1,3]}' '{"k":"b","l":[2]}'
+	gives 'colscan -c "l[2], l[-1], length(l)" l.tup | tuplecat -t csv --no-header' 3,3,2 ,2,1
+	gives 'colscan -c "k, unnest(l) * 2 as d" -s "d desc" l.tup | tuplecat -t csv --no-header' a,6 b,4 a,2
+	gives 'colscan -c "unnest(l) % 2 as odd" -g odd l.tup | tuplecat -t csv --no-header' 0,1 1,2
+}
+
+@test "the functions for logs" {
+	table url,ip 'https://h.org/a%20b?q=x+y%26&e#f,::ffff:10.1.2.3' /c,2001:db8::1 '?z=1,nonsense'
+	query "-c \"url_decode(url_path(url)), url_param(url, 'q'), url_param(url, 'e'), in_subnet(ip, '10.0.0.0/8'), in_subnet(ip, '2001:db8::/32')\"" \
+		'/a b,x y&,"",true,false' /c,,,false,true '"",,,false,false'
+}
+
+@test "days and months follow the zone across daylight saving" {
+	table t 2026-03-28T12:00:00Z
+	query "--tz Europe/Paris -c \"t + interval '1 day', t + interval 24 hour, date_trunc('month', t), hour(t), strftime(t, '%a %e %b %H%z')\"" \
+		'2026-03-29T11:00:00Z,2026-03-29T12:00:00Z,2026-02-28T23:00:00Z,13,Sat 28 Mar 13+01'
+}
+
+@test "regular expressions" {
+	needs pcre2
+	table s a12b345
+	query "-c \"regexp_matches(s, '^A', 'i'), regexp_extract(s, 'b([0-9]+)', 1), regexp_replace(s, '([0-9]+)', '<\\1>', 'g')\"" 'true,345,a<12>b<345>'
+	refuses 2 'at character' "-w \"regexp_matches(s, '(')\""
+}

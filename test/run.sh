@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Runs the unit tests at each CPU level, then the bats files named, or all of them. BUILD is the build folder.
+set -u
+
+cd "$(dirname "$0")" || exit
+export BUILD=${BUILD:-$PWD/../build}
+results=$(mktemp)
+trap 'rm -f "$results"' EXIT
+
+run_all() {
+	local source level
+	for source in unit/*_test.c; do
+		for level in best portable; do
+			TUPLEKIT_CPU=$level "$BUILD/test/$(basename "$source" .c)" || echo "not ok - $source ($level)"
+		done
+	done
+	bats --tap --print-output-on-failure "$@" || echo "not ok - bats"
+}
+
+[ $# -gt 0 ] || set -- ./*.bats
+run_all "$@" 2>&1 | tee "$results" | grep -Ev '^(ok |[0-9]+\.\.[0-9]+$)'
+skipped=$(grep -c '^ok .* # skip' "$results")
+failed=$(grep -c '^not ok' "$results")
+echo "$(($(grep -c '^ok ' "$results") - skipped)) passed, $failed failed, $skipped skipped"
+[ "$failed" -eq 0 ]

@@ -1,0 +1,98 @@
+#include "base/crc32c.h"
+#include "base/pool.h"
+#include "base/scan.h"
+#include "check.h"
+
+#include <sched.h>
+
+enum { LONGEST = 700, WORDS = LONGEST / 64 + 2 };
+
+static void check_kernels(const ScanKernels *kernels, Slice text, Slice needle) {
+    static const uint8_t bytes[] = {'a', 0, 0xff, '\n'};
+    uint64_t maps[4][WORDS], any[WORDS];
+    uint32_t listed[LONGEST + SCAN_SLACK];
+    unsigned count = 1 + (unsigned)random_below(4);
+    bool may_have_return = kernels->mark(text, bytes, count, (uint64_t *[]){maps[0], maps[1], maps[2], maps[3]}),
+         unprintable = random_below(2);
+    CHECK(may_have_return || !memchr(text.data, '\r', text.size));
+    kernels->mark_any(text, bytes, unprintable, any);
+    size_t listed_count = kernels->list(maps[0], scan_words(text.size), 5, listed), seen = 0;
+    for (size_t at = 0; at < 64 * scan_words(text.size); at++) {
+        bool inside = at < text.size;
+        for (unsigned k = 0; k < count; k++)
+            CHECK(scan_test(maps[k], at) == (inside && text.data[at] == bytes[k]));
+        CHECK(scan_test(any, at) ==
+              (inside && (memchr(bytes, text.data[at], 4) || (unprintable && (int8_t)text.data[at] < ' '))));
+        CHECK(at > text.size || kernels->count(maps[0], at) == seen);
+        CHECK(at > text.size ||
+              scan_next(maps[0], at, text.size) == (seen < listed_count ? listed[seen] - 5 : text.size));
+        seen += scan_test(maps[0], at);
+    }
+    CHECK(seen == listed_count);
+    CHECK(kernels->find(text, needle) == memmem(text.data, text.size, needle.data, needle.size));
+}
+
+static void each_kernel_agrees_with_a_plain_loop(void) {
+    static const Slice alphabets[] = {
+        {(const uint8_t *)"ab\0\xff\n\r\x80\x1f ", 9}, {(const uint8_t *)"aaab", 4}, {NULL, 0}};
+    Buffer text = {0}, needle = {0};
+    for (int i = 0; i < 1500; i++) {
+        text.size = needle.size = 0;
+        random_text(&text, LONGEST + PADDING, alphabets[i % 3]);
+        random_text(&needle, random_below(7), alphabets[i % 3]);
+        Slice part = {text.data, random_below(LONGEST)};
+        check_kernels(&scan_portable, part, buffer_slice(&needle));
+        check_kernels(scan_kernels(), part, buffer_slice(&needle));
+        CHECK(crc32c(part) == crc32c_portable(part));
+    }
+    CHECK(crc32c(slice_of("123456789")) == 0xe3069283);
+    buffer_free(&text);
+    buffer_free(&needle);
+}
+
+typedef struct {
+    uint64_t jobs, fails_at, stops_at, consumed;
+    _Atomic bool busy[8];
+} Counting;
+
+static Step count_out(void *context, void *job, Error *error) {
+    (void)error;
+    return ((PoolJob *)job)->sequence < ((Counting *)context)->jobs ? STEP_OK : STEP_END;
+}
+
+static bool dawdle(void *context, void *slot, Error *error) {
+    Counting *counting = context;
+    PoolJob *job = slot;
+    CHECK(!counting->busy[job->worker]);
+    counting->busy[job->worker] = true;
+    for (uint64_t i = 0; i < job->sequence * 7 % 5; i++)
+        sched_yield();
+    bool waits = job->sequence % 11 == 0, has_turn = waits && pool_wait_turn(job, error);
+    CHECK(!has_turn || counting->consumed == job->sequence);
+    counting->busy[job->worker] = false;
+    return waits == has_turn && (job->sequence < counting->fails_at || error_set(error, "%d", (int)job->sequence));
+}
+
+static Step count_in(void *context, void *job, Error *error) {
+    (void)error;
+    Counting *counting = context;
+    CHECK(((PoolJob *)job)->sequence == counting->consumed++);
+    return counting->consumed == counting->stops_at ? STEP_END : STEP_OK;
+}
+
+static void the_pool_keeps_order_and_reports_the_first_failure(void) {
+    static const PoolSteps steps = {
+        .job_size = sizeof(PoolJob), .produce = count_out, .work = dawdle, .consume = count_in};
+    Error error;
+    for (unsigned threads = 1; threads <= 8; threads++) {
+        Counting whole = {.jobs = 500, .fails_at = 500}, failing = {.jobs = 500, .fails_at = 77},
+                 stopped = {.jobs = 500, .fails_at = 41, .stops_at = 40};
+        CHECK(pool_run(&steps, &whole, threads, &error) && whole.consumed == 500);
+        CHECK(!pool_run(&steps, &failing, threads, &error) && failing.consumed == 78);
+        CHECK_TEXT(slice_of(error.message), "77");
+        CHECK(pool_run(&steps, &stopped, threads, &error) && stopped.consumed == 40);
+    }
+}
+
+const Test tests[] = {
+    TEST(each_kernel_agrees_with_a_plain_loop), TEST(the_pool_keeps_order_and_reports_the_first_failure), {0}};
