@@ -9,7 +9,7 @@ WITHOUT ?=
 
 # Each optional library: its header and its linker flags. The files lib/*/with/NAME.c are built if the
 # header is found, and lib/*/without/NAME.c if not.
-OPTIONAL := isal libdeflate zstd lz4 snappy pcre2
+OPTIONAL := isal libdeflate zstd lz4 snappy brotli pcre2 xxhash
 isal.header := isa-l/igzip_lib.h
 isal.flags := -lisal
 libdeflate.header := libdeflate.h
@@ -20,6 +20,9 @@ lz4.header := lz4frame.h xxhash.h
 lz4.flags := -llz4
 snappy.header := snappy-c.h
 snappy.flags = $(if $(call links,$(STATIC_SNAPPY)),$(STATIC_SNAPPY),-lsnappy)
+brotli.header := brotli/decode.h
+brotli.flags := -lbrotlidec
+xxhash.header := xxhash.h
 pcre2.header := pcre2.h
 pcre2.flags := -lpcre2-8
 
@@ -42,11 +45,11 @@ LIBRARIES := $(foreach name,$(FOUND),$($(name).flags)) -lz -lbz2 -llzma -lm $(LD
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(foreach folder,$(1),$(folder)/*.c \
 	$(FOUND:%=$(folder)/with/%.c) $(MISSING:%=$(folder)/without/%.c))))
-ARCHIVES := $(BUILD)/libcommon.a $(BUILD)/libcore.a
+ARCHIVES := $(BUILD)/libcommon.a $(BUILD)/libparquet.a $(BUILD)/libcore.a
 PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
 UNIT_TESTS := $(patsubst test/unit/%.c,$(BUILD)/test/%,$(wildcard test/unit/*_test.c))
 
-.PHONY: all deps demo test lint format clean FORCE
+.PHONY: all deps demo test test-interop lint format clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
@@ -76,6 +79,7 @@ $(BUILD)/bench/%: $(BUILD)/obj/test/bench/%.o $(ARCHIVES)
 	$(LINK) -o $@ $^ $(LIBRARIES)
 
 $(BUILD)/libcore.a: $(call objects,lib/base lib/codec lib/line lib/tuple)
+$(BUILD)/libparquet.a: $(call objects,lib/parquet)
 $(BUILD)/libcommon.a: $(call objects,cmd/common)
 $(ARCHIVES):
 	@rm -f $@
@@ -98,6 +102,9 @@ demo: all $(BUILD)/bench/generate
 
 test: all $(UNIT_TESTS) $(BUILD)/bench/generate
 	@BUILD="$(abspath $(BUILD))" test/run.sh
+
+test-interop: all $(BUILD)/bench/generate
+	@BUILD="$(abspath $(BUILD))" test/interop.sh
 
 C_FILES = $(shell find cmd lib test -name '*.[ch]')
 

@@ -58,6 +58,12 @@ const Aggregate *aggregate_find(Slice name, unsigned arguments);
 void aggregate_suggest(Suggestion *suggestion);
 bool aggregate_check(const Expr *expr, Error *error);
 
+/* A state may lie across two cache lines. */
+static inline void prefetch_state(const void *state, size_t size) {
+    __builtin_prefetch(state, 1);
+    __builtin_prefetch((const uint8_t *)state + size - 1, 1);
+}
+
 /* For the tables. */
 Field aggregate_long_type(const Field *argument);
 Field aggregate_double_type(const Field *argument);

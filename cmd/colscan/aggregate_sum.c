@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { LOOK_AHEAD = 16, MANY_GROUPS = 8192, FEW_GROUPS = 64, LANES = 4 };
+enum { LOOK_AHEAD = 32, MANY_GROUPS = 8192, FEW_GROUPS = 64, LANES = 4 };
 
 static bool add_count(Folding *folding, void *state, Value *args) {
     if (folding->expr->aggregate->variant && !coerce_boolean(folding->evaluator, folding->expr->args[0], args))
@@ -46,11 +46,44 @@ static bool finish_count(Folding *folding, void *state, Value *result) {
 
 typedef struct {
     Int128 exact;
-    uint64_t tally; /* the count, above a byte for the scale */
-    ExactSum *real;
+    ExactSum real;
+    bool has_real;
+} WideSum;
+
+/* Small, since with many groups each row costs a cache miss. */
+typedef struct {
+    union {
+        int64_t narrow;
+        WideSum *wide;
+    };
+    uint64_t tally; /* the count, above a byte for the scale and IS_WIDE */
 } Sum;
 
-enum { ONE_MORE = 256 };
+enum { IS_WIDE = 128, ONE_MORE = 256 };
+
+static Int128 exact_part(const Sum *sum) { return sum->tally & IS_WIDE ? sum->wide->exact : sum->narrow; }
+
+static unsigned scale_of(const Sum *sum) { return sum->tally % IS_WIDE; }
+
+static ExactSum *real_part(const Sum *sum) {
+    return sum->tally & IS_WIDE && sum->wide->has_real ? &sum->wide->real : NULL;
+}
+
+static bool widen(const Folding *folding, Sum *sum, bool for_real) {
+    WideSum *wide = sum->tally & IS_WIDE ? sum->wide : ARENA_ZEROED(folding->heap, WideSum, 1);
+    if (!wide)
+        return error_memory(folding->evaluator->error);
+    wide->exact = exact_part(sum);
+    wide->has_real |= for_real;
+    sum->wide = wide;
+    sum->tally |= IS_WIDE;
+    return true;
+}
+
+ALWAYS_INLINE bool add_real(const Folding *folding, Sum *sum, double value) {
+    return (LIKELY(real_part(sum)) || widen(folding, sum, true)) &&
+           evaluator_check(folding->evaluator, exact_sum_add(&sum->wide->real, value, folding->heap));
+}
 
 static bool overflow(const Folding *folding) {
     return error_set(folding->evaluator->error, "%.*s: overflow: the sum is out of range%s",
@@ -59,20 +92,20 @@ static bool overflow(const Folding *folding) {
 }
 
 static bool add_exact(const Folding *folding, Sum *sum, Int128 unscaled, unsigned scale) {
-    unsigned own = (uint8_t)sum->tally;
-    bool fits = scale == own ||
-                (scale > own ? number_scale_up(&sum->exact, scale - own) : number_scale_up(&unscaled, own - scale));
+    unsigned own = scale_of(sum);
+    Int128 before = exact_part(sum), total;
+    if ((scale != own &&
+         !(scale > own ? number_scale_up(&before, scale - own) : number_scale_up(&unscaled, own - scale))) ||
+        __builtin_add_overflow(before, unscaled, &total))
+        return overflow(folding);
     sum->tally += MAX(scale, own) - own;
-    Int128 total = 0;
-    fits = fits && !__builtin_add_overflow(sum->exact, unscaled, &total);
-    sum->exact = total;
-    return fits || overflow(folding);
-}
-
-static ExactSum *real_part(const Folding *folding, Sum *sum) {
-    if (UNLIKELY(!sum->real))
-        sum->real = ARENA_ZEROED(folding->heap, ExactSum, 1);
-    return sum->real;
+    if (!(sum->tally & IS_WIDE) && number_fits_long(total))
+        sum->narrow = (int64_t)total;
+    else if (widen(folding, sum, false))
+        sum->wide->exact = total;
+    else
+        return false;
+    return true;
 }
 
 static bool add_sum(Folding *folding, void *state, Value *args) {
@@ -81,8 +114,7 @@ static bool add_sum(Folding *folding, void *state, Value *args) {
         return false;
     sum->tally += ONE_MORE;
     if (kind_is_real(args->kind))
-        return evaluator_check(folding->evaluator,
-                               real_part(folding, sum) && exact_sum_add(sum->real, args->real, folding->heap));
+        return add_real(folding, sum, args->real);
     return args->wide ? overflow(folding) : add_exact(folding, sum, args->integer, args->scale);
 }
 
@@ -123,7 +155,7 @@ ALWAYS_INLINE bool sum_rows(Folding *folding, Targets *targets, const Vector *va
         uint32_t row = rows.rows[i], scale = values->scale;
         Sum *sum = &sums[groups[row]];
         int64_t unscaled = values->integers[row];
-        Int128 total;
+        int64_t total;
         if (i + LOOK_AHEAD < prefetched)
             __builtin_prefetch(&sums[groups[rows.rows[i + LOOK_AHEAD]]], 1);
         if (layout == LAYOUT_TEXT &&
@@ -133,10 +165,10 @@ ALWAYS_INLINE bool sum_rows(Folding *folding, Targets *targets, const Vector *va
         }
         sum->tally += ONE_MORE;
         if (layout == LAYOUT_REAL) {
-            if (UNLIKELY(!real_part(folding, sum) || !exact_sum_add(sum->real, values->reals[row], folding->heap)))
-                return error_memory(folding->evaluator->error);
-        } else if (LIKELY(scale == (uint8_t)sum->tally && !__builtin_add_overflow(sum->exact, unscaled, &total))) {
-            sum->exact = total;
+            if (UNLIKELY(!add_real(folding, sum, values->reals[row])))
+                return false;
+        } else if (LIKELY(scale == (uint8_t)sum->tally && !__builtin_add_overflow(sum->narrow, unscaled, &total))) {
+            sum->narrow = total;
         } else if (!add_exact(folding, sum, unscaled, scale)) {
             return false;
         }
@@ -158,10 +190,10 @@ static void save_sum(const Folding *folding, const void *state, Buffer *out) {
     (void)folding;
     const Sum *sum = state;
     buffer_append_varint(out, sum->tally / ONE_MORE);
-    buffer_append(out, (uint8_t[]){(uint8_t)sum->tally, sum->real != NULL}, 2);
-    buffer_append_varint(out, zigzag_encode(sum->exact));
-    if (sum->real)
-        exact_sum_save(sum->real, out);
+    buffer_append(out, (uint8_t[]){(uint8_t)scale_of(sum), real_part(sum) != NULL}, 2);
+    buffer_append_varint(out, zigzag_encode(exact_part(sum)));
+    if (real_part(sum))
+        exact_sum_save(real_part(sum), out);
 }
 
 static bool merge_sum(Folding *folding, void *state, Cursor *saved) {
@@ -171,30 +203,31 @@ static bool merge_sum(Folding *folding, void *state, Cursor *saved) {
     if (scale > NUMBER_MAX_DIGITS)
         cursor_fail(saved);
     Int128 exact = zigzag_decode(cursor_varint(saved));
-    return saved->failed ||
-           (add_exact(folding, sum, exact, scale) &&
-            (!has_real || evaluator_check(folding->evaluator, real_part(folding, sum) &&
-                                                                  exact_sum_merge(sum->real, saved, folding->heap))));
+    return saved->failed || (add_exact(folding, sum, exact, scale) &&
+                             (!has_real || (widen(folding, sum, true) &&
+                                            evaluator_check(folding->evaluator,
+                                                            exact_sum_merge(real_part(sum), saved, folding->heap)))));
 }
 
 static bool finish_sum(Folding *folding, void *state, Value *result) {
     Sum *sum = state;
     uint64_t count = sum->tally / ONE_MORE;
-    unsigned scale = (uint8_t)sum->tally;
+    unsigned scale = scale_of(sum);
+    Int128 exact = exact_part(sum);
     bool is_mean = folding->expr->aggregate->variant, overflowed = false;
     if (!count)
         return true;
-    if (sum->real) {
+    if (real_part(sum)) {
         if (!evaluator_check(folding->evaluator,
-                             exact_sum_add(sum->real, number_to_double(sum->exact, scale), folding->heap)))
+                             exact_sum_add(real_part(sum), number_to_double(exact, scale), folding->heap)))
             return false;
-        *result = value_double(exact_sum_value(sum->real, &overflowed) / (is_mean ? (double)count : 1));
+        *result = value_double(exact_sum_value(real_part(sum), &overflowed) / (is_mean ? (double)count : 1));
     } else if (is_mean) {
         /* One division, of two numbers that are usually exact. */
-        *result = value_double((double)sum->exact / ((double)count * (double)number_power(scale)));
+        *result = value_double((double)exact / ((double)count * (double)number_power(scale)));
     } else {
-        *result = value_counted(scale ? KIND_DECIMAL : KIND_BIGINTEGER, sum->exact, scale);
-        overflowed = !value_in_range(result->kind, sum->exact, scale);
+        *result = value_counted(scale ? KIND_DECIMAL : KIND_BIGINTEGER, exact, scale);
+        overflowed = !value_in_range(result->kind, exact, scale);
     }
     return !overflowed || overflow(folding);
 }

@@ -183,7 +183,9 @@ static bool test_against_constant(Evaluator *evaluator, const Expr *expr, const 
             truth[rows->rows[i]] = holds(outcomes, real_compare(left->reals[rows->rows[i]], bound.real));
     } else if (left->layout == LAYOUT_TEXT && !asks_order(outcomes)) {
         for (uint32_t i = 0; i < rows->count; i++)
-            truth[rows->rows[i]] = slice_equal(vector_text(left, rows->rows[i]), bound.text) == (outcomes == IF_EQUAL);
+            truth[rows->rows[i]] = (left->spans[rows->rows[i]].size == bound.text.size &&
+                                    equal_padded(vector_text(left, rows->rows[i]).data, bound.text.data,
+                                                 bound.text.size)) == (outcomes == IF_EQUAL);
     } else {
         return true;
     }

@@ -18,6 +18,9 @@ bool compare_values(Evaluator *evaluator, const Expr *left, Value a, const Expr 
 /* The constant as a value of exactly this kind and scale. False if none compares as it does. */
 bool compare_constant_as(Evaluator *evaluator, const Expr *constant, Kind kind, unsigned scale, Value *value);
 
+/* What a text must start with to match a `like` whose pattern is a literal. May be empty. */
+Slice like_prefix(const Expr *expr);
+
 /* Evaluates without codes, and takes out the rows where it is null, whose truth is null too. */
 bool evaluate_operand(Evaluator *evaluator, const Expr *expr, Selection *rows, uint8_t *truth, Vector *operand);
 

@@ -112,9 +112,13 @@ static bool add_to_groups(Engine *engine, Worker *worker, uint64_t order) {
     const Items *items = &engine->query->keys;
     Evaluator *evaluator = &worker->evaluator;
     unsigned index = (unsigned)(worker - engine->workers);
-    if (engine->settings->merge)
-        return grouping_add_parts(&engine->grouping, index, evaluator, evaluator->batch->columns, order);
-    Vector *keys = EVALUATOR_ARRAY(evaluator, Vector, items->count);
+    Vector *keys = EVALUATOR_ARRAY(evaluator, Vector, items->count + 2);
+    if (engine->settings->merge) {
+        for (uint32_t k = 0; keys && k < items->count + 2; k++)
+            if (!evaluate_column(evaluator, k, &keys[k]))
+                return false;
+        return keys && grouping_add_parts(&engine->grouping, index, evaluator, keys, order);
+    }
     Selection rows = evaluator->batch->selection;
     for (uint32_t k = 0; keys && k < items->count; k++)
         if (!evaluate(evaluator, items->items[k].expr, rows, &keys[k]))
@@ -136,6 +140,8 @@ static Step take_rows(Engine *engine, Worker *worker, Job *job, uint64_t order) 
         return step_from(add_to_sort(engine, worker, 0, order));
     if (!make_output(worker->bound, evaluator, 0, &output))
         return STEP_FAILED;
+    if (engine->settings->check)
+        return STEP_OK;
     if (engine->settings->summary)
         return step_from(summary_add(&engine->summary, job->pool.worker, &output, evaluator));
     worker->has_written = true;
@@ -171,8 +177,9 @@ static Step run_batch(Engine *engine, Worker *worker, Job *job, Batch *batch, ui
                                    : take_rows(engine, worker, job, order);
 }
 
-static bool streams_rows(const Engine *engine) {
-    return !engine->query->groups && !engine->query->sort.count && !engine->settings->summary;
+bool engine_streams_rows(const Engine *engine) {
+    return !engine->query->groups && !engine->query->sort.count && !engine->settings->summary &&
+           !engine->settings->check;
 }
 
 static Step take(void *context, Job *job, Batch *batch, const Origin *origin, Error *error) {
@@ -186,7 +193,7 @@ static Step take(void *context, Job *job, Batch *batch, const Origin *origin, Er
     worker->has_written = false;
     Selection all = batch->selection;
     Step step = run_batch(engine, worker, job, batch, origin->order, error);
-    if (step != STEP_FAILED || worker->has_written || !streams_rows(engine))
+    if (step != STEP_FAILED || worker->has_written || !engine_streams_rows(engine))
         return step;
     /* Going row by row makes the output end just before the failing row, wherever the batch began. */
     for (uint32_t i = 0; batch->load && i < batch->schema->count; i++)
@@ -214,7 +221,8 @@ static bool declare(void *context, const Schema *schema, Error *error) {
     Engine *engine = context;
     if (engine->latest->binding.input->version < schema->version)
         engine->latest = engine_bind(engine, schema, error);
-    return engine->latest && (!streams_rows(engine) || sink_declare(engine->sink, engine->latest->output, error));
+    return engine->latest &&
+           (!engine_streams_rows(engine) || sink_declare(engine->sink, engine->latest->output, error));
 }
 
 static Step take_groups(void *context, Vector *slots, uint32_t rows, bool ordered, Error *error) {
@@ -284,7 +292,7 @@ static Step heartbeat(void *context, Job *job, int64_t microseconds, Error *erro
     Engine *engine = context;
     if (engine->streams_windows && !engine->settings->merge)
         return close_windows(engine, microseconds, error);
-    return step_from(!streams_rows(engine) || sink_heartbeat(engine->sink, microseconds, error));
+    return step_from(!engine_streams_rows(engine) || sink_heartbeat(engine->sink, microseconds, error));
 }
 
 Consumer engine_consumer(Engine *engine) { return (Consumer){engine, find_wanted, take, declare, heartbeat}; }

@@ -35,6 +35,8 @@ typedef struct {
 
 /* `input` is the schema known at the start. */
 bool engine_open(Engine *engine, Settings *settings, Query *query, Sink *sink, const Schema *input, Error *error);
+/* Whether rows go out as they come in. */
+bool engine_streams_rows(const Engine *engine);
 Consumer engine_consumer(Engine *engine);
 /* On any thread. NULL on failure. */
 const BoundQuery *engine_bind(Engine *engine, const Schema *input, Error *error);

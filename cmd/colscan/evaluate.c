@@ -49,6 +49,7 @@ ALWAYS_INLINE Selection narrow_body(Selection rows, const uint8_t *truth, uint8_
         for (uint64_t bits = ~(other | other >> 1) & ones; bits; bits &= bits - 1)
             to[count++] = i + (uint32_t)__builtin_ctzll(bits) / 8;
     }
+#pragma GCC unroll 4
     for (; i < rows.count; i++) {
         uint32_t row = rows.rows[i];
         to[count] = row;

@@ -154,16 +154,10 @@ static bool url_path(Call *call, Value *result) {
     return give(result, url);
 }
 
-/* A percent sign that starts no escape stays as it is. */
 static bool decode_url(Evaluator *evaluator, Slice *text, bool plus_is_space) {
-    uint8_t *start = evaluator_allocate(evaluator, text->size), *to = start;
-    for (size_t i = 0; start && i < text->size; i++) {
-        const uint8_t *at = text->data + i;
-        bool escaped = *at == '%' && i + 2 < text->size && hex_value(at[1]) >= 0 && hex_value(at[2]) >= 0;
-        *to++ = escaped ? (uint8_t)(hex_value(at[1]) << 4 | hex_value(at[2])) : *at == '+' && plus_is_space ? ' ' : *at;
-        i += escaped ? 2 : 0;
-    }
-    *text = slice_between(start, to);
+    uint8_t *start = evaluator_allocate(evaluator, text->size);
+    if (start)
+        *text = slice_between(start, text_percent_decode(start, *text, plus_is_space));
     return start;
 }
 

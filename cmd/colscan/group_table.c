@@ -69,7 +69,7 @@ static bool settle_groups(GroupTable *table, Error *error) {
     return sound || error_memory(error);
 }
 
-static uint32_t *find_groups(GroupTable *table, Evaluator *evaluator, const Vector *keys, Selection rows) {
+uint32_t *group_table_find_all(GroupTable *table, Evaluator *evaluator, const Vector *keys, Selection rows) {
     uint32_t *groups = table->key_count ? NULL : ARENA_ZEROED(evaluator->arena, uint32_t, selection_extent(rows));
     for (uint32_t k = 0; k < table->key_count; k++) {
         uint32_t *numbers = EVALUATOR_ARRAY(evaluator, uint32_t, selection_extent(rows));
@@ -172,7 +172,7 @@ static bool add_to_aggregate(AggregateColumn *column, Folding *folding, Targets 
 
 bool group_table_add_rows(GroupTable *table, Evaluator *evaluator, const Vector *keys, uint64_t order) {
     Selection rows = evaluator->batch->selection;
-    const uint32_t *groups = find_groups(table, evaluator, keys, rows);
+    const uint32_t *groups = group_table_find_all(table, evaluator, keys, rows);
     ArenaMark mark = arena_mark(evaluator->arena);
     for (uint32_t i = 0; groups && i < table->aggregate_count; i++, arena_rewind(evaluator->arena, mark)) {
         Folding folding = {evaluator, table->aggregates[i], &table->heap, order, false};

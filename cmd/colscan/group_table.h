@@ -42,7 +42,9 @@ size_t group_table_memory(const GroupTable *table);
 /* Evaluates the aggregates' arguments in the batch's selected rows, and adds those. */
 bool group_table_add_rows(GroupTable *table, Evaluator *evaluator, const Vector *keys, uint64_t order);
 
-/* Finds or makes one group. */
+/* Finds or makes the selected rows' groups. NULL on failure. */
+uint32_t *group_table_find_all(GroupTable *table, Evaluator *evaluator, const Vector *keys, Selection rows);
+/* The same for one. */
 bool group_table_find(GroupTable *table, const Value *keys, uint32_t *group, Error *error);
 void group_table_keys(const GroupTable *table, uint32_t group, Value *keys);
 

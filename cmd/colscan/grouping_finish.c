@@ -25,14 +25,18 @@ typedef struct {
     Value item;
 } Finisher;
 
+static bool make_vectors(const Finisher *finisher, Vector *columns, uint32_t count, uint32_t rows) {
+    bool made = true;
+    for (uint32_t i = 0; made && i < count; i++)
+        made = vector_from_values(&columns[i], finisher->values + (size_t)i * finisher->most_rows, selection_all(rows),
+                                  finisher->evaluator->arena);
+    return evaluator_check(finisher->evaluator, made);
+}
+
 static bool flush_rows(Finisher *finisher) {
     Evaluator *evaluator = finisher->evaluator;
     Vector *columns = EVALUATOR_ARRAY(evaluator, Vector, finisher->width);
-    bool made = columns;
-    for (uint32_t i = 0; made && i < finisher->width; i++)
-        made = evaluator_check(evaluator,
-                               vector_from_values(&columns[i], finisher->values + (size_t)i * finisher->most_rows,
-                                                  selection_all(finisher->rows), evaluator->arena));
+    bool made = columns && make_vectors(finisher, columns, finisher->width, finisher->rows);
     Step step = made && finisher->rows ? finisher->output->take(finisher->output->context, columns, finisher->rows,
                                                                 finisher->ordered, evaluator->error)
                                        : step_from(made);
@@ -71,22 +75,43 @@ static bool put_results(Finisher *finisher, GroupTable *table, uint32_t group) {
     return end_row(finisher);
 }
 
+/* Looks up a batch of the table's keys at once, and fetches the states ahead, since each is a cache miss. */
+static bool merge_groups(Finisher *finisher, GroupTable *all, const GroupTable *table, uint32_t first, uint32_t count) {
+    enum { LOOK_AHEAD = 8 };
+    Evaluator *evaluator = finisher->evaluator;
+    Folding folding = {.evaluator = evaluator};
+    Vector *keys = EVALUATOR_ARRAY(evaluator, Vector, finisher->key_count);
+    for (uint32_t row = 0; row < count; row++) {
+        group_table_keys(table, first + row, finisher->keys);
+        for (uint32_t k = 0; k < finisher->key_count; k++)
+            finisher->values[(size_t)k * finisher->most_rows + row] = finisher->keys[k];
+    }
+    const uint32_t *same = keys && make_vectors(finisher, keys, finisher->key_count, count)
+                               ? group_table_find_all(all, evaluator, keys, selection_all(count))
+                               : NULL;
+    for (uint32_t row = 0; same && row < count; row++) {
+        for (uint32_t i = 0; row + LOOK_AHEAD < count && i < all->aggregate_count; i++)
+            prefetch_state(group_table_state(all, i, same[row + LOOK_AHEAD]),
+                           all->aggregates[i]->aggregate->state_size);
+        finisher->bytes.size = 0;
+        group_table_save(table, first + row, folding, &finisher->bytes);
+        if (!buffer_check(&finisher->bytes, evaluator->error) ||
+            !group_table_merge(all, same[row], 0, buffer_slice(&finisher->bytes), folding))
+            return false;
+    }
+    arena_reset(evaluator->arena);
+    return same;
+}
+
 static bool finish_tables(Finisher *finisher) {
     Grouping *grouping = finisher->grouping;
     GroupTable *all = &grouping->tables[0];
-    Folding folding = {.evaluator = finisher->evaluator};
     for (unsigned i = 1; i < grouping->table_count; i++)
         all = grouping->tables[i].count > all->count ? &grouping->tables[i] : all;
     for (GroupTable *table = grouping->tables; table < grouping->tables + grouping->table_count; table++) {
-        for (uint32_t group = 0, same; table != all && group < table->count; group++) {
-            finisher->bytes.size = 0;
-            group_table_keys(table, group, finisher->keys);
-            group_table_save(table, group, folding, &finisher->bytes);
-            if (!buffer_check(&finisher->bytes, finisher->evaluator->error) ||
-                !group_table_find(all, finisher->keys, &same, finisher->evaluator->error) ||
-                !group_table_merge(all, same, 0, buffer_slice(&finisher->bytes), folding))
+        for (uint32_t first = 0; table != all && first < table->count; first += finisher->most_rows)
+            if (!merge_groups(finisher, all, table, first, MIN(table->count - first, finisher->most_rows)))
                 return false;
-        }
         if (table != all)
             group_table_clear(table);
     }

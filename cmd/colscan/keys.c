@@ -59,7 +59,7 @@ static bool is_direct(const Keys *keys, uint64_t word, uint32_t shape) {
 static bool grow(Keys *keys) {
     size_t capacity = MAX(2 * keys->capacity, (size_t)256);
     free(keys->slots);
-    keys->slots = calloc(capacity, sizeof *keys->slots);
+    keys->slots = calloc(1, buffer_fit_huge_pages(capacity * sizeof *keys->slots));
     keys->capacity = keys->slots ? capacity : 0;
     keys->failed |= !keys->slots;
     buffer_prefer_huge_pages(keys->slots, keys->capacity * sizeof *keys->slots);
@@ -105,11 +105,7 @@ static bool reserve(Keys *keys, size_t more) {
 }
 
 ALWAYS_INLINE bool same_text(Slice stored, const uint8_t *text, size_t size) {
-    if (stored.size != size)
-        return false;
-    return size >= 8 && size <= 16
-               ? load64(stored.data) == load64(text) && load64(stored.data + size - 8) == load64(text + size - 8)
-               : memcmp(stored.data, text, size) == 0;
+    return stored.size == size && equal_padded(stored.data, text, size);
 }
 
 ALWAYS_INLINE uint32_t find(Keys *keys, const Probe *probe, Kind kind) {
@@ -213,8 +209,22 @@ static void number_integers(Keys *keys, const int64_t *integers, Selection rows,
     Probe *probes = ARENA_ARRAY(scratch, Probe, rows.count);
     uint32_t *hashed = ARENA_ARRAY(scratch, uint32_t, rows.count), count = 0;
     keys->failed |= !probes || !hashed;
-    for (uint32_t i = 0; probes && hashed && i < rows.count; i++) {
+    if (!probes || !hashed)
+        return;
+    /* First the usual case, in a loop short enough for many cache misses to overlap. */
+    const uint32_t *direct = BUFFER_ITEMS(&keys->direct, uint32_t);
+    uint32_t unknown = 0;
+    for (size_t i = 0, size = BUFFER_COUNT(&keys->direct, uint32_t); i < rows.count; i++) {
         uint32_t row = rows.rows[i];
+        uint64_t word = (uint64_t)integers[row];
+        numbers[row] = LIKELY(word < size) ? direct[word] - 1 : UINT32_MAX;
+    }
+    for (uint32_t i = 0; i < rows.count; i++) {
+        hashed[unknown] = rows.rows[i];
+        unknown += numbers[rows.rows[i]] == UINT32_MAX;
+    }
+    for (uint32_t i = 0; i < unknown; i++) {
+        uint32_t row = hashed[i];
         uint64_t word = (uint64_t)integers[row];
         if (word < keys->direct_limit) {
             numbers[row] = find_direct(keys, word);

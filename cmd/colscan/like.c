@@ -40,9 +40,11 @@ static bool compile(Slice text, int escape, Pattern *pattern, Arena *arena, Erro
 }
 
 /* Where the piece ends if it starts at `at`, or SIZE_MAX. */
-static size_t match_at(const Piece *piece, Slice text, size_t at) {
+static inline size_t match_at(const Piece *piece, Slice text, size_t at) {
     if (!piece->is_wild)
-        return slice_starts_with(slice_from(text, at), piece->text) ? at + piece->text.size : SIZE_MAX;
+        return text.size - at >= piece->text.size && equal_padded(text.data + at, piece->text.data, piece->text.size)
+                   ? at + piece->text.size
+                   : SIZE_MAX;
     for (size_t i = 0; i < piece->text.size; i++) {
         if (at == text.size || (!piece->is_wild[i] && text.data[at] != piece->text.data[i]))
             return SIZE_MAX;
@@ -53,6 +55,8 @@ static size_t match_at(const Piece *piece, Slice text, size_t at) {
 
 /* The end of the piece's first match from `at` on, or of the one that ends the text; else SIZE_MAX. */
 static size_t match_from(const Piece *piece, Slice text, size_t at, bool at_end) {
+    if (!piece->text.size)
+        return at_end ? text.size : at;
     if (!piece->is_wild && at_end)
         return text.size - at >= piece->text.size ? match_at(piece, text, text.size - piece->text.size) : SIZE_MAX;
     if (!piece->is_wild) {
@@ -92,6 +96,11 @@ bool like_test(Evaluator *evaluator, const Expr *expr, Selection rows, uint8_t *
     if (!evaluate_operand(evaluator, expr->args[0], &rows, truth, &texts) ||
         (!expr->prepared && !evaluate_operand(evaluator, expr->args[1], &rows, truth, &patterns)))
         return false;
+    for (uint32_t i = 0; expr->prepared && !expr->variant && texts.layout == LAYOUT_TEXT; i++) {
+        if (i == rows.count)
+            return true;
+        truth[rows.rows[i]] = matches(expr->prepared, vector_text(&texts, rows.rows[i]));
+    }
     ArenaMark mark = arena_mark(evaluator->arena);
     for (uint32_t i = 0; i < rows.count; i++, arena_rewind(evaluator->arena, mark)) {
         Value text = vector_get(&texts, rows.rows[i]);
@@ -108,4 +117,9 @@ bool like_test(Evaluator *evaluator, const Expr *expr, Selection rows, uint8_t *
         truth[rows.rows[i]] = matches(expr->prepared ? expr->prepared : &own, text.text);
     }
     return true;
+}
+
+Slice like_prefix(const Expr *expr) {
+    const Piece *first = expr->prepared && !expr->variant ? ((const Pattern *)expr->prepared)->pieces : NULL;
+    return first && !first->is_wild ? first->text : slice_of("");
 }

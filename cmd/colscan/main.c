@@ -1,6 +1,6 @@
 /* colscan: Parquet or tuples in, fewer tuples out. */
 #include "base/text.h"
-#include "colscan/engine.h"
+#include "colscan/parquet_scan.h"
 #include "common/describe.h"
 #include "tuple/demand.h"
 
@@ -13,7 +13,7 @@ typedef struct {
     Sink sink;
     SchemaUnion all;
     Streams streams;
-    StreamOperand *operands;
+    Operands operands;
     Engine engine;
 } Colscan;
 
@@ -26,23 +26,29 @@ static void tell_producer(const Colscan *colscan) {
                        settings->window);
 }
 
-static bool survey(Colscan *colscan, Error *error) {
+static bool survey(Colscan *colscan, Buffer *description, Error *error) {
     Tool *tool = &colscan->settings.tool;
     colscan->streams = (Streams){.tool = tool, .sink = &colscan->sink, .all = &colscan->all};
-    colscan->operands = ARENA_ZEROED(&tool->arena, StreamOperand, tool->operands.count);
-    if (!colscan->operands)
-        return error_memory(error);
-    for (size_t i = 0; i < tool->operands.count; i++) {
-        StreamOperand *operand = &colscan->operands[i];
-        operand->path = tool->operands.items[i];
-        if (strcmp(operand->path, "-") == 0)
+    colscan->operands = (Operands){.settings = &colscan->settings, .streams = &colscan->streams};
+    for (size_t i = 0; i < tool->operands.count; i++)
+        if (strcmp(tool->operands.items[i], "-") == 0)
             tell_producer(colscan);
-        if (i && !file_opens_early(operand->path))
-            colscan->streams.unsettled = true;
-        else if (!stream_open(&colscan->streams, operand, error) || !stream_survey(&colscan->streams, operand, error))
-            return false;
+    return operands_list(&colscan->operands, error) && operands_survey(&colscan->operands, description, error);
+}
+
+static bool read_operands(Colscan *colscan, Error *error) {
+    Operands *operands = &colscan->operands;
+    Consumer consumer = engine_consumer(&colscan->engine);
+    bool sound = true;
+    for (size_t first = 0, end = 0; sound && first < operands->count && !colscan->streams.satisfied; first = end) {
+        bool is_parquet = operands->details[first].is_parquet;
+        while (end < operands->count && operands->details[end].is_parquet == is_parquet)
+            end++;
+        sound = is_parquet ? parquet_scan(operands, first, end - first, &colscan->engine, &consumer, error)
+                           : streams_read(&colscan->streams, operands->items + first, end - first, &consumer,
+                                          colscan->engine.threads, error);
     }
-    return true;
+    return sound;
 }
 
 static bool check_columns(Colscan *colscan, bool at_end, Error *error) {
@@ -72,10 +78,16 @@ static void raise_alert(const Colscan *colscan) {
 }
 
 static bool describe(Colscan *colscan, Error *error) {
-    Buffer text = {0};
-    describe_schema(&text, colscan->all.schema);
-    bool printed = describe_print(&text, &colscan->settings.tool, error);
+    Buffer text = {0}, files = {0};
+    bool printed = survey(colscan, &files, error);
+    if (printed) {
+        buffer_append_string(&text, "columns:\n");
+        describe_schema(&text, colscan->all.schema);
+        buffer_append_slice(&text, buffer_slice(&files));
+        printed = buffer_check(&files, error) && describe_print(&text, &colscan->settings.tool, error);
+    }
     buffer_free(&text);
+    buffer_free(&files);
     return printed;
 }
 
@@ -85,15 +97,12 @@ static bool run(Colscan *colscan, Error *error) {
     if (!query_parse(&colscan->query, settings, error))
         return false;
     if (settings->describe)
-        return survey(colscan, error) && describe(colscan, error);
-    Consumer consumer = engine_consumer(engine);
-    if (!sink_open(&colscan->sink, &settings->tool, &settings->output, error) || !survey(colscan, error) ||
+        return describe(colscan, error);
+    if (!sink_open(&colscan->sink, &settings->tool, &settings->output, error) || !survey(colscan, NULL, error) ||
         !query_prepare(&colscan->query, colscan->all.schema, error) ||
         !engine_open(engine, settings, &colscan->query, &colscan->sink, colscan->all.schema, error) ||
-        !check_columns(colscan, false, error) ||
-        !streams_read(&colscan->streams, colscan->operands, settings->tool.operands.count, &consumer, engine->threads,
-                      error) ||
-        !check_columns(colscan, true, error) || !engine_finish(engine, error))
+        !check_columns(colscan, false, error) || !read_operands(colscan, error) ||
+        !check_columns(colscan, true, error) || !(settings->check || engine_finish(engine, error)))
         return false;
     raise_alert(colscan);
     return true;
@@ -104,11 +113,8 @@ int main(int argc, char **argv) {
     Settings *settings = &colscan.settings;
     Error error;
     bool done = settings_read(settings, argc, argv, &error) && run(&colscan, &error);
-    if (settings->describe)
-        settings->output.format = OUTPUT_TEXT;
     sink_close(&colscan.sink, &settings->tool, &settings->output, done ? NULL : &error);
-    for (size_t i = 0; colscan.operands && i < settings->tool.operands.count; i++)
-        source_close(colscan.operands[i].source);
+    operands_free(&colscan.operands);
     engine_close(&colscan.engine);
     query_free(&colscan.query);
     schema_union_free(&colscan.all);

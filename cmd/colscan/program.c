@@ -4,6 +4,16 @@
 #include "colscan/compare.h"
 #include "colscan/function.h"
 
+#include <time.h>
+
+Program program_start(const Zone *zone, const Zone *output_zone, Arena *arena) {
+    static struct timespec now;
+    if (!now.tv_sec)
+        clock_gettime(CLOCK_REALTIME, &now);
+    return (Program){
+        .arena = arena, .zone = zone, .output_zone = output_zone, .now = now.tv_sec * 1000000 + now.tv_nsec / 1000};
+}
+
 static uint32_t add_reference(Program *program, const Expr *column, uint32_t instead) {
     Reference *references = BUFFER_ITEMS(&program->references, Reference),
               added = {column->value.text, column->variant, instead};

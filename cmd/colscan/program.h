@@ -12,7 +12,6 @@ typedef struct {
     uint32_t instead; /* a dotted name that makes this one unnecessary, or NO_COLUMN */
 } Reference;
 
-/* Zero-initialise it, and set the first members. */
 typedef struct {
     Arena *arena;
     const Zone *zone, *output_zone;
@@ -32,6 +31,8 @@ typedef struct {
     Field *types;       /* by node */
 } Binding;
 
+/* `now()` is the same in every program of a run. */
+Program program_start(const Zone *zone, const Zone *output_zone, Arena *arena);
 /* Folds constants, compiles patterns and numbers the nodes. `expr` may be NULL. */
 bool program_prepare(Program *program, Expr *expr, Error *error);
 void program_free(Program *program);

@@ -4,11 +4,9 @@
 #include "colscan/aggregate.h"
 #include "colscan/function.h"
 
-#include <time.h>
-
 enum { MOST_AGGREGATES = 60000 };
 
-static bool parse_conditions(const Texts *texts, const char *option, Expr **all, Arena *arena, Error *error) {
+bool query_parse_conditions(const Texts *texts, const char *option, Expr **all, Arena *arena, Error *error) {
     Expr **parts = ARENA_ARRAY(arena, Expr *, texts->count);
     if (!parts)
         return error_memory(error);
@@ -53,23 +51,18 @@ static void collect_names(Buffer *names, const Expr *expr) {
 
 bool query_parse(Query *query, Settings *settings, Error *error) {
     Arena *arena = &settings->tool.arena;
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
     *query = (Query){
         .settings = settings,
-        .program = {.arena = arena,
-                    .zone = settings->tool.zone,
-                    .output_zone = settings->output.zone,
-                    .now = now.tv_sec * 1000000 + now.tv_nsec / 1000},
+        .program = program_start(settings->tool.zone, settings->output.zone, arena),
         .groups = settings->group || settings->aggregate || settings->window,
     };
     const char *aggregates = settings->aggregate || !query->groups ? settings->aggregate : "count(*) as count";
-    if (!parse_conditions(&settings->where, "-w", &query->where, arena, error) ||
+    if (!query_parse_conditions(&settings->where, "-w", &query->where, arena, error) ||
         !parse_list(settings->columns || query->groups ? settings->columns : "*", "-c", &query->selected, arena,
                     error) ||
         !parse_list(settings->group, "-g", &query->keys, arena, error) ||
         !parse_list(aggregates, "-a", &query->results, arena, error) ||
-        !parse_conditions(&settings->having, "--having", &query->having, arena, error) ||
+        !query_parse_conditions(&settings->having, "--having", &query->having, arena, error) ||
         !parse_list(settings->sort, "-s", &query->sort, arena, error) ||
         (settings->window && !add_window(query, error)))
         return false;

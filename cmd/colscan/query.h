@@ -19,6 +19,9 @@ typedef struct {
     Buffer names; /* Slice: all that could name an input column */
 } Query;
 
+/* The conditions of -w or --having as one expression, or NULL if there are none. */
+bool query_parse_conditions(const Texts *texts, const char *option, Expr **all, Arena *arena, Error *error);
+
 bool query_parse(Query *query, Settings *settings, Error *error);
 /* Given the columns known at the start, which win in -w over names that -c makes. */
 bool query_prepare(Query *query, const Schema *input, Error *error);

@@ -20,11 +20,14 @@ static const Option options[] = {
     {"limit", 'n', OPTION_COUNT, AT(output.limit), "N", "stop after N rows", NULL},
     {"fail-if", 0, OPTION_CHOICE, AT(fail_if), "WHEN", "exit with status 4 if there are rows, or none", alert_name},
     {"In parts:", .type = OPTION_HEADING},
+    TOOL_SPLIT_OPTIONS,
     {"partial", 0, OPTION_FLAG, AT(partial), NULL, "write the aggregates' state, not their results", NULL},
     {"merge", 0, OPTION_FLAG, AT(merge), NULL, "read such states, given the same -g and -a", NULL},
     {"Looking at files:", .type = OPTION_HEADING},
     {"describe", 0, OPTION_FLAG, AT(describe), NULL, "print the columns and how they are stored", NULL},
     {"summary", 0, OPTION_FLAG, AT(summary), NULL, "profile each column", NULL},
+    {"check", 0, OPTION_FLAG, AT(check), NULL, "decode everything, and require equal schemas", NULL},
+    {"int96-tz", 0, OPTION_TEXT, AT(int96_zone), "ZONE", "INT96 times are wall-clock times in ZONE", NULL},
     {"General:", .type = OPTION_HEADING},
     TOOL_OUTPUT_OPTION("write FILE, whose ending picks format and codec"),
     TOOL_ZONE_OPTION("the zone of literals and days (default: local)"),
@@ -57,6 +60,9 @@ static bool check_combinations(const Settings *settings, Error *error) {
         return error_usage(error, "-w and -c act on rows: give them to --partial, not to --merge");
     if (settings->summary && (groups || finishes))
         return error_usage(error, "--summary goes only with -w and -c; pipe it into another colscan for the rest");
+    if (settings->check && (groups || finishes || settings->where.count || settings->columns || settings->summary ||
+                            settings->describe || settings->tool.output))
+        return error_usage(error, "--check takes no query, and writes nothing");
     return settings->memory >= LEAST_MEMORY ||
            error_usage(error, "--memory takes at least 64K; a size needs its unit, as in 256M");
 }
@@ -65,7 +71,10 @@ bool settings_read(Settings *settings, int argc, char **argv, Error *error) {
     *settings = (Settings){.output = {.format = OUTPUT_UNSET, .fallback = OUTPUT_TUPLES, .limit = NO_LIMIT},
                            .fail_if = FAIL_NEVER,
                            .memory = UINT64_MAX};
-    if (!tool_start(&settings->tool, &command, argc, argv, error))
+    bool started = tool_start(&settings->tool, &command, argc, argv, error);
+    if (settings->describe || settings->check)
+        settings->output.format = OUTPUT_LINES;
+    if (!started)
         return false;
     if (settings->memory == UINT64_MAX) {
         uint64_t quarter = cpu_memory() / 4;

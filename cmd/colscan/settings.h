@@ -10,10 +10,10 @@ typedef struct {
     Tool tool;
     SinkOptions output;
     Texts where, having;
-    const char *columns, *group, *aggregate, *sort, *window;
+    const char *columns, *group, *aggregate, *sort, *window, *int96_zone;
     int fail_if;
     uint64_t memory;
-    bool partial, merge, summary, describe;
+    bool partial, merge, summary, describe, check;
 } Settings;
 
 bool settings_read(Settings *settings, int argc, char **argv, Error *error);

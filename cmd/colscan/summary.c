@@ -27,7 +27,7 @@ static const Schema value_schema = {&(const Field){FIELD_NAME("v"), .kind = KIND
 
 bool summary_open(Summary *summary, Settings *settings, Error *error) {
     Arena *arena = &settings->tool.arena;
-    summary->program = (Program){.arena = arena, .zone = settings->tool.zone};
+    summary->program = program_start(settings->tool.zone, NULL, arena);
     Expr **aggregates = ARENA_ARRAY(arena, Expr *, SLOT_COUNT);
     if (!aggregates || !expr_parse_items(measures, false, &summary->measures, arena, error))
         return error_memory(error);

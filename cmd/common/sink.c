@@ -234,6 +234,7 @@ Step sink_put(Sink *sink, Job *job, const Batch *batch, Error *error) {
         return STEP_FAILED;
     }
     job->schema = batch->schema;
+    job->produced += job->encoded.size - before;
     job->rows += taken.selection.count;
     if (job->encoded.size > JOB_OUTPUT_LIMIT && !job->speculative && !commit_early(sink, job, error))
         return STEP_FAILED;

@@ -46,6 +46,7 @@ typedef struct {
     const Schema *schema; /* of `encoded` */
     Buffer encoded;
     uint64_t rows;
+    uint64_t produced; /* bytes, whether written yet or not */
     bool speculative;  /* its rows may yet be withdrawn, so they must not be written early */
     bool more_follows; /* another job will be committed without a pause */
     TextScratch text;

@@ -189,7 +189,7 @@ bool streams_read(Streams *streams, StreamOperand *operands, size_t count, const
 
 bool streams_replay(Sink *sink, int descriptor, SchemaUnion *all, Error *error) {
     Streams streams = {.tool = sink->tool, .sink = sink, .all = all};
-    StreamOperand operand = {"a temporary file", source_from_descriptor(descriptor, NULL, error)};
+    StreamOperand operand = {"a temporary file", WHOLE_FILE, source_from_descriptor(descriptor, NULL, error)};
     Consumer consumer = consumer_for_sink(sink);
     return operand.source && run(&(Reading){&streams, &consumer, &operand, &operand + 1, .stats = &(Stats){0}},
                                  sink->tool->threads, error);

@@ -31,6 +31,7 @@ Consumer consumer_for_sink(Sink *sink);
 
 typedef struct {
     const char *path;
+    ByteRange range;
     Source *source; /* kept open from the survey if it cannot be opened twice */
 } StreamOperand;
 

@@ -16,7 +16,7 @@ typedef struct {
 
 /* The first member of each command's settings. */
 typedef struct {
-    const char *output, *zone_name;
+    const char *output, *zone_name, *split, *range;
     uint64_t jobs;
     bool shows_stats;
 
@@ -32,6 +32,11 @@ typedef struct {
     { "output", 'o', OPTION_FILE, offsetof(Tool, output), "FILE", help, NULL }
 #define TOOL_ZONE_OPTION(help) \
     { "tz", 0, OPTION_TEXT, offsetof(Tool, zone_name), "ZONE", help, NULL }
+#define TOOL_SPLIT_OPTIONS \
+    {"split", 0, OPTION_TEXT, offsetof(Tool, split), "K/N", "read only the Kth of N parts of the input", NULL}, { \
+        "range", 0, OPTION_TEXT, offsetof(Tool, range), "START:END", "read only what these bytes of one file own", \
+            NULL \
+    }
 #define TOOL_JOBS_OPTION \
     { "jobs", 'j', OPTION_COUNT, offsetof(Tool, jobs), "N", "threads (default: the usable CPUs)", NULL }
 #define TOOL_STATS_OPTION \

@@ -3,8 +3,6 @@
 #include "splitlines/csv.h"
 #include "splitlines/format.h"
 
-#include <stdio.h>
-
 enum { SAMPLE_RECORDS = 40, MOST_TITLES = 10 };
 
 typedef struct {
@@ -161,33 +159,6 @@ static Slice declared_name(const Settings *settings, uint32_t column) {
     return column < declared->child_count && !numbered ? declared->children[column].name : slice_of("");
 }
 
-/* An empty name becomes cN, and a repeated one gets _2, _3... Names that are really there keep their spelling. */
-static bool make_names_unique(Field *fields, uint32_t count, Arena *arena) {
-    Names next_suffix = {0}, first = {0};
-    bool made = true;
-    for (uint32_t i = count; made && i-- > 0;)
-        made = names_set(&first, fields[i].name, i);
-    for (uint32_t i = 0; made && i < count; i++) {
-        Slice base = fields[i].name;
-        if (base.size && names_find(&first, base) == i)
-            continue;
-        char *name = arena_allocate(arena, base.size + 32);
-        uint32_t suffix = base.size ? names_find(&next_suffix, base) : 1;
-        suffix = suffix == NAME_MISSING ? 2 : suffix;
-        for (; name && (fields[i].name.data == base.data || names_find(&first, fields[i].name) != NAME_MISSING);
-             suffix++) {
-            size_t size = base.size ? (size_t)((char *)mempcpy(name, base.data, base.size) - name)
-                                    : (size_t)sprintf(name, "c%u", i + 1);
-            fields[i].name =
-                (Slice){(uint8_t *)name, size + (suffix > 1 ? (size_t)sprintf(name + size, "_%u", suffix) : 0)};
-        }
-        made = name && names_set(&first, fields[i].name, i) && names_set(&next_suffix, base, suffix);
-    }
-    names_free(&next_suffix);
-    names_free(&first);
-    return made;
-}
-
 static bool name_columns(Sample *sample, const CsvRecord *header, Error *error) {
     Input *input = sample->input;
     if (header->broken_at != UINT32_MAX && !input->settings->no_header)
@@ -207,7 +178,7 @@ static bool name_columns(Sample *sample, const CsvRecord *header, Error *error) 
             return error_memory(error);
     }
     input->schema = (Schema){.fields = fields, .count = header->fields, .time_column = NO_COLUMN};
-    return (fields && make_names_unique(fields, header->fields, &input->arena)) || error_memory(error);
+    return (fields && schema_make_names_unique(fields, header->fields, &input->arena)) || error_memory(error);
 }
 
 static bool read_header(Sample *sample, Error *error) {

@@ -139,7 +139,7 @@ static bool start_format(Input *input, Error *error) {
 }
 
 bool input_open(Input *input, const Settings *settings, const char *path, Error *error) {
-    *input = (Input){.settings = settings, .path = path, .next_line = 1};
+    *input = (Input){.settings = settings, .path = path, .head = slice_of(""), .next_line = 1};
     return (open_text(input, error) && start_format(input, error)) ||
            error_place(error, "%s", source_display_name(path));
 }

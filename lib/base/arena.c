@@ -15,14 +15,15 @@ static bool advance(Arena *arena, size_t size) {
     ArenaBlock **link = arena->current ? &arena->current->next : &arena->first;
     if (!*link || (*link)->capacity < size) {
         size_t usual = MIN(MAX(arena->size / 4, 16 * KIB), 16 * MIB);
-        size_t capacity = MAX(size + size / 8, usual);
-        ArenaBlock *block = malloc(sizeof *block + capacity + PADDING);
+        size_t extra = sizeof(ArenaBlock) + PADDING,
+               capacity = buffer_fit_huge_pages(MAX(size + size / 8, usual) + extra) - extra;
+        ArenaBlock *block = malloc(capacity + extra);
         if (!block)
             return false;
         block->next = *link ? (*link)->next : NULL;
         block->capacity = capacity;
         arena->size += capacity - (*link ? (*link)->capacity : 0);
-        buffer_prefer_huge_pages(block, sizeof *block + capacity + PADDING);
+        buffer_prefer_huge_pages(block, capacity + extra);
         free(*link);
         *link = block;
     }

@@ -6,8 +6,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum { HUGE_PAGE = 2 * 1024 * 1024, LARGE = 2 * HUGE_PAGE, MALLOC_HEADER = 64 };
+
+/* The kernel aligns a mapping to huge pages only if its size is a whole number of them. */
+size_t buffer_fit_huge_pages(size_t size) {
+    return size < LARGE ? size : round_up(size + MALLOC_HEADER, HUGE_PAGE) - MALLOC_HEADER;
+}
+
 void buffer_prefer_huge_pages(void *memory, size_t size) {
-    if (size < 4 * MIB)
+    if (size < LARGE)
         return;
     size_t before = (uintptr_t)memory % (size_t)sysconf(_SC_PAGESIZE);
     madvise((uint8_t *)memory - before, before + size, MADV_HUGEPAGE);
@@ -15,6 +22,7 @@ void buffer_prefer_huge_pages(void *memory, size_t size) {
 
 uint8_t *buffer_grow(Buffer *buffer, size_t more) {
     size_t capacity = MAX(buffer->size + more + PADDING, buffer->capacity + buffer->capacity / 2);
+    capacity = buffer_fit_huge_pages(capacity + PADDING) - PADDING;
     uint8_t *data = more < SIZE_MAX / 4 ? realloc(buffer->data, capacity + PADDING) : NULL;
     if (!data) {
         buffer->failed = true;

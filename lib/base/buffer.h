@@ -13,7 +13,8 @@ typedef struct {
 } Buffer;
 
 uint8_t *buffer_grow(Buffer *buffer, size_t more);
-/* Large blocks from malloc that are read at random, or filled once, are much faster in huge pages. */
+/* Large blocks from malloc are much faster in huge pages, for which they must first be given a fitting size. */
+size_t buffer_fit_huge_pages(size_t size);
 void buffer_prefer_huge_pages(void *memory, size_t size);
 void buffer_free(Buffer *buffer);
 void buffer_printf(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2);

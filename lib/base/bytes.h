@@ -108,6 +108,18 @@ static inline uint64_t load_short(const uint8_t *from, size_t size) {
     return load64(from) & (size >= 8 ? UINT64_MAX : (UINT64_C(1) << (8 * size)) - 1);
 }
 
+/* A memcmp for equality of padded memory, without a call for the usual sizes. */
+static inline bool equal_padded(const uint8_t *a, const uint8_t *b, size_t size) {
+    if (size <= 8)
+        return load_short(a, size) == load_short(b, size);
+    if (size > 64)
+        return memcmp(a, b, size) == 0;
+    uint64_t different = load64(a + size - 8) ^ load64(b + size - 8);
+    for (size_t at = 0; at + 8 < size; at += 8)
+        different |= load64(a + at) ^ load64(b + at);
+    return !different;
+}
+
 /* A memcpy for short texts that reads and writes up to 32 bytes too many. Returns the end of the copy. */
 static inline uint8_t *copy_padded(uint8_t *to, const uint8_t *from, size_t size) {
     typedef uint8_t Block __attribute__((vector_size(32), aligned(1), may_alias));

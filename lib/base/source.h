@@ -18,6 +18,16 @@ typedef struct {
 
 bool interrupt_open(Interrupt *interrupt, int output, Error *error);
 void interrupt_raise(const Interrupt *interrupt);
+bool interrupt_is_raised(const Interrupt *interrupt);
+
+/* The bytes of a file from `start` up to `end`. */
+typedef struct {
+    uint64_t start, end;
+} ByteRange;
+
+#define WHOLE_FILE ((ByteRange){0, UINT64_MAX})
+
+static inline bool range_is_whole(ByteRange range) { return !range.start && range.end == UINT64_MAX; }
 
 typedef struct Source Source;
 

@@ -32,6 +32,16 @@ uint8_t *text_put_character(uint8_t *to, uint32_t character) {
     return to;
 }
 
+uint8_t *text_percent_decode(uint8_t *to, Slice text, bool plus_is_space) {
+    for (size_t i = 0; i < text.size; i++) {
+        const uint8_t *at = text.data + i;
+        bool escaped = *at == '%' && i + 2 < text.size && hex_value(at[1]) >= 0 && hex_value(at[2]) >= 0;
+        *to++ = escaped ? (uint8_t)(hex_value(at[1]) << 4 | hex_value(at[2])) : *at == '+' && plus_is_space ? ' ' : *at;
+        i += escaped ? 2 : 0;
+    }
+    return to;
+}
+
 static locale_t unicode;
 
 static void load_unicode(void) { unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0); }

@@ -15,6 +15,15 @@ static inline size_t text_character_size(Slice text) {
     return size ? size : 1;
 }
 
+static inline uint8_t *text_put_hex(uint8_t *to, uint8_t byte) {
+    to[0] = (uint8_t) "0123456789abcdef"[byte >> 4];
+    to[1] = (uint8_t) "0123456789abcdef"[byte & 15];
+    return to + 2;
+}
+
+/* Undoes a URL's percent escapes, leaves a percent sign that starts none, and returns the end. */
+uint8_t *text_percent_decode(uint8_t *to, Slice text, bool plus_is_space);
+
 /* Writes one to four bytes, and returns their end. */
 uint8_t *text_put_character(uint8_t *to, uint32_t character);
 

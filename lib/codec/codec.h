@@ -76,6 +76,9 @@ extern const Codec *const codecs[];
 extern const Codec codec_gzip, codec_bzip2, codec_xz, codec_zstd, codec_lz4, codec_deflate, codec_hadoop_snappy,
     codec_hadoop_lz4;
 
+/* For Parquet's pages. The raw ones have no framing, so they need all their input at once. */
+extern const Codec codec_raw_snappy, codec_raw_lz4, codec_brotli;
+
 /* Each gives NULL if there is none. */
 const Codec *codec_find(const char *name);
 const Codec *codec_for_path(const char *path);
@@ -93,6 +96,9 @@ void decoder_close(Decoder *decoder);
 bool decoder_reset(Decoder *decoder, Error *error);
 /* Decodes up to `room` bytes. Fails if the input is finished and the member is not. */
 bool decoder_run(Decoder *decoder, uint8_t *to, size_t room, size_t *size, Error *error);
+
+/* Decodes all of `input`, of any number of members, which must come to exactly `size` padded bytes. */
+bool decoder_run_whole(Decoder *decoder, Slice input, uint8_t *to, size_t size, Error *error);
 
 static inline void decoder_give(Decoder *decoder, Slice input) { decoder->input = input; }
 

@@ -49,3 +49,17 @@ bool decoder_run(Decoder *decoder, uint8_t *to, size_t room, size_t *size, Error
                          decoder->codec->name);
     return sound;
 }
+
+bool decoder_run_whole(Decoder *decoder, Slice input, uint8_t *to, size_t size, Error *error) {
+    size_t done = 0;
+    decoder_give(decoder, input);
+    for (size_t made; done <= size && decoder->input.size; done += made) {
+        if (!decoder_reset(decoder, error))
+            return false;
+        decoder_finish(decoder);
+        /* One byte more than is due shows data that is too long. */
+        if (!decoder_run(decoder, to + done, size + 1 - done, &made, error))
+            return false;
+    }
+    return done == size || error_set(error, "damaged %s data (wrong size)", decoder->codec->name);
+}

@@ -57,6 +57,13 @@ bool hadoop_run(Decoder *decoder, ChunkDecoder *decode, Error *error) {
     return true;
 }
 
+bool hadoop_run_raw(Decoder *decoder, ChunkDecoder *decode, Error *error) {
+    size_t size;
+    decoder->finished = decode(decoder->input, decoder->output, decoder->room, &size);
+    decoder_advance(decoder, 0, decoder->room - size);
+    return decoder->finished || error_set(error, "damaged %s data", decoder->codec->name);
+}
+
 void hadoop_release(Decoder *decoder) {
     HadoopState *state = decoder->state;
     buffer_free(&state->gathered);

@@ -19,6 +19,8 @@ typedef struct {
 
 bool hadoop_reset(Decoder *decoder, Error *error);
 bool hadoop_run(Decoder *decoder, ChunkDecoder *decode, Error *error);
+/* Takes the whole input as one chunk, without any framing. */
+bool hadoop_run_raw(Decoder *decoder, ChunkDecoder *decode, Error *error);
 void hadoop_release(Decoder *decoder);
 /* Frames blocks that each hold one raw chunk. */
 void hadoop_join(Joiner *joiner, const PackedBlock *block, Buffer *out);

@@ -18,3 +18,6 @@ const Codec codec_hadoop_snappy = {"hadoop-snappy",        ".snappy", "libsnappy
                                    &hadoop_snappy_encoding};
 const Codec codec_hadoop_lz4 = {"hadoop-lz4",        ".lz4", "liblz4-dev and libxxhash-dev", NULL, &hadoop_lz4_decoding,
                                 &hadoop_lz4_encoding};
+const Codec codec_raw_snappy = {"snappy", "", "libsnappy-dev", NULL, &raw_snappy_decoding, &hadoop_snappy_encoding};
+const Codec codec_raw_lz4 = {"lz4", "", "liblz4-dev and libxxhash-dev", NULL, &raw_lz4_decoding, &hadoop_lz4_encoding};
+const Codec codec_brotli = {"brotli", "", "libbrotli-dev", NULL, &brotli_decoding, NULL};

@@ -4,7 +4,8 @@
 
 #include "codec/codec.h"
 
-extern const DecoderSteps zstd_decoding, lz4_decoding, hadoop_snappy_decoding, hadoop_lz4_decoding;
+extern const DecoderSteps zstd_decoding, lz4_decoding, hadoop_snappy_decoding, hadoop_lz4_decoding, raw_snappy_decoding,
+    raw_lz4_decoding, brotli_decoding;
 extern const EncoderSteps zstd_encoding, lz4_encoding, hadoop_snappy_encoding, hadoop_lz4_encoding;
 
 /* zstd and LZ4 share these frames, which a decoder passes over. */

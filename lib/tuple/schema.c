@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 uint32_t schema_find(const Schema *schema, Slice name) {
@@ -58,6 +59,32 @@ bool schema_explain_missing(const Schema *schema, Slice name, Error *error) {
     (void)error_usage(error, "%s", buffer_string(&text));
     buffer_free(&text);
     return false;
+}
+
+bool schema_make_names_unique(Field *fields, uint32_t count, Arena *arena) {
+    Names next_suffix = {0}, first = {0};
+    bool made = true;
+    for (uint32_t i = count; made && i-- > 0;)
+        made = names_set(&first, fields[i].name, i);
+    for (uint32_t i = 0; made && i < count; i++) {
+        Slice base = fields[i].name;
+        if (base.size && names_find(&first, base) == i)
+            continue;
+        char *name = arena_allocate(arena, base.size + 32);
+        uint32_t suffix = base.size ? names_find(&next_suffix, base) : 1;
+        suffix = suffix == NAME_MISSING ? 2 : suffix;
+        for (; name && (fields[i].name.data == base.data || names_find(&first, fields[i].name) != NAME_MISSING);
+             suffix++) {
+            size_t size = base.size ? (size_t)((char *)mempcpy(name, base.data, base.size) - name)
+                                    : (size_t)sprintf(name, "c%u", i + 1);
+            fields[i].name =
+                (Slice){(uint8_t *)name, size + (suffix > 1 ? (size_t)sprintf(name + size, "_%u", suffix) : 0)};
+        }
+        made = name && names_set(&first, fields[i].name, i) && names_set(&next_suffix, base, suffix);
+    }
+    names_free(&next_suffix);
+    names_free(&first);
+    return made;
 }
 
 /* Earlier versions keep the old array, so it is replaced and never changed in place. */

@@ -25,6 +25,9 @@ uint32_t schema_find(const Schema *schema, Slice name);
 /* Fills a usage error that suggests the nearest name and lists the columns. Returns false. */
 bool schema_explain_missing(const Schema *schema, Slice name, Error *error);
 
+/* An empty name becomes cN, and a repeated one gets _2, _3... Names that are really there keep their spelling. */
+bool schema_make_names_unique(Field *fields, uint32_t count, Arena *arena);
+
 /* Finds, among the names it is shown, the one that a misspelling most likely meant. */
 typedef struct {
     Slice wanted, best; /* `best` stays empty if none is near */

@@ -48,13 +48,6 @@ void value_append_text(Buffer *out, const Value *value, TextContext *context) {
     }
 }
 
-static uint8_t *put_hex(uint8_t *to, const char *prefix, uint8_t byte) {
-    to = mempcpy(to, prefix, strlen(prefix));
-    *to++ = (uint8_t) "0123456789abcdef"[byte >> 4];
-    *to++ = (uint8_t) "0123456789abcdef"[byte & 15];
-    return to;
-}
-
 bool json_append_escaped(Buffer *out, Slice text) {
     enum { PIECE = 4096, LONGEST_ESCAPE = 6 };
     static const char letters[] = {
@@ -74,7 +67,7 @@ bool json_append_escaped(Buffer *out, Slice text) {
                 *to++ = '\\';
                 *to++ = (uint8_t)letters[byte];
             } else if (byte < ' ' || !size) {
-                to = put_hex(to, size ? "\\u00" : "\\\\x", byte);
+                to = text_put_hex(size ? mempcpy(to, "\\u00", 4) : mempcpy(to, "\\\\x", 3), byte);
             } else {
                 for (size_t i = 0; i < size; i++)
                     *to++ = text.data[at + i];

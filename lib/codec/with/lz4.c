@@ -104,3 +104,7 @@ static bool compress_chunk(Encoder *encoder, Slice plain, PackedBlock *block, Er
 
 const DecoderSteps hadoop_lz4_decoding = {sizeof(HadoopState), hadoop_reset, run_framed, hadoop_release};
 const EncoderSteps hadoop_lz4_encoding = {1, 12, chunk_size, compress_chunk, hadoop_join, NULL};
+
+static bool run_raw(Decoder *decoder, Error *error) { return hadoop_run_raw(decoder, decode_chunk, error); }
+
+const DecoderSteps raw_lz4_decoding = {sizeof(HadoopState), hadoop_reset, run_raw, hadoop_release};

@@ -32,3 +32,7 @@ static bool compress_chunk(Encoder *encoder, Slice plain, PackedBlock *block, Er
 
 const DecoderSteps hadoop_snappy_decoding = {sizeof(HadoopState), hadoop_reset, run, hadoop_release};
 const EncoderSteps hadoop_snappy_encoding = {1, 9, chunk_size, compress_chunk, hadoop_join, NULL};
+
+static bool run_raw(Decoder *decoder, Error *error) { return hadoop_run_raw(decoder, decode_chunk, error); }
+
+const DecoderSteps raw_snappy_decoding = {sizeof(HadoopState), hadoop_reset, run_raw, hadoop_release};

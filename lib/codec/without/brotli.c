@@ -1,0 +1,3 @@
+#include "codec/optional.h"
+
+const DecoderSteps brotli_decoding = {0};
