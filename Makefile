@@ -1,6 +1,6 @@
 # tuplekit. The README lists the targets.
 VERSION := 0.1.0
-TOOLS := splitlines colscan tuplecat
+TOOLS := splitlines colscan tuplecat tcompress
 
 BUILD ?= build
 CFLAGS ?= -O3 -g

@@ -1,6 +1,7 @@
 #include "colscan/operands.h"
 
 #include "base/text.h"
+#include "common/progress.h"
 #include "common/split.h"
 
 #include <dirent.h>
@@ -79,6 +80,8 @@ static bool choose_files(Operands *operands, const char *const *paths, size_t co
         operands->details[operands->count++] = detail;
     }
     partition_filter_close(&filter);
+    if (chosen)
+        progress_start(tool, paths, ranges, count);
     return chosen;
 }
 

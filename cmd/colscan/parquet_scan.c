@@ -89,8 +89,10 @@ static bool is_wanted(Scan *scan) {
     Error ignored;
     bool may_match = row_group_may_match(input, scan->group, scan->engine->query->where,
                                          set_up(&scan->evaluator, scan, scan->current, &scan->arena, &ignored));
-    if (!may_match)
+    if (!may_match) {
         count_skipped(scan, group);
+        scan->stats->bytes_covered += (uint64_t)group->size;
+    }
     return may_match;
 }
 
@@ -208,6 +210,8 @@ static bool work(void *context, void *slot, Error *error) {
         scan->stats->blocks_read++;
     else if (done && !job->rows.start)
         count_skipped(scan, &job->file->input.file.groups[job->group]);
+    const RowGroup *group = &job->file->input.file.groups[job->group];
+    scan->stats->bytes_covered += (uint64_t)((Int128)group->size * (job->rows.end - job->rows.start) / group->rows);
     /* After a failure, nothing that the reader holds is trusted. */
     scanner->reader.file_identity *= done;
     double fitting = (double)(job->rows.end - job->rows.start) * JOB_OUTPUT / ((double)job->job.produced + 1);
@@ -236,7 +240,7 @@ static void release(void *job) { job_release(job); }
 
 bool parquet_scan(Operands *operands, size_t first, size_t count, Engine *engine, const Consumer *consumer,
                   Error *error) {
-    static const PoolSteps steps = {sizeof(ScanJob), produce, work, consume, release, NULL};
+    static const PoolSteps steps = {sizeof(ScanJob), produce, work, consume, release, .interrupt = NULL};
     Scan scan = {
         .operands = operands,
         .engine = engine,

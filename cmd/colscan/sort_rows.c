@@ -161,7 +161,7 @@ static void release(void *slot) {
 }
 
 bool sort_write_rows(Sorter *sorter, const Schema *schema, Sink *sink, unsigned threads, Error *error) {
-    static const PoolSteps steps = {sizeof(OutputJob), produce, work, consume, release, NULL};
+    static const PoolSteps steps = {sizeof(OutputJob), produce, work, consume, release, .interrupt = NULL};
     return sorter_finish(sorter, error) &&
            pool_run(&steps, &(Output){sorter, schema, sink, sorter->limit}, sorter->limit < 1000 ? 1 : threads, error);
 }

@@ -2,6 +2,7 @@
 
 #include "base/source.h"
 #include "base/text.h"
+#include "common/progress.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -15,6 +16,7 @@ void report_start(const char *tool) { tool_name = tool; }
 
 static void print(const char *message) {
     Buffer line = {0};
+    progress_clear();
     buffer_printf(&line, "%s: ", tool_name);
     /* A message's own further lines are indented, which tells them from a line end in a file's name. */
     for (const char *next; (next = strstr(message, "\n  ")); message = next + 1) {

@@ -1,6 +1,7 @@
 #include "common/sink.h"
 
 #include "base/text.h"
+#include "common/progress.h"
 #include "common/streams.h"
 
 #include <stdlib.h>
@@ -113,6 +114,8 @@ static Slice make_safe(Sink *sink, Slice bytes) {
 }
 
 static bool write_text(Sink *sink, Slice bytes, Error *error) {
+    if (sink->terminal && bytes.size)
+        progress_make_way();
     if (sink->terminal && !sink->table.started)
         bytes = make_safe(sink, bytes);
     return buffer_check(&sink->pending, error) && buffer_check(&sink->safe, error) &&

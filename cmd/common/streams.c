@@ -1,6 +1,6 @@
 #include "common/streams.h"
 
-#include "codec/reader.h"
+#include "common/split.h"
 
 #include <unistd.h>
 
@@ -32,7 +32,7 @@ bool stream_open(Streams *streams, StreamOperand *operand, Error *error) {
     if (strcmp(operand->path, "-") == 0 && isatty(STDIN_FILENO))
         return error_usage(error, "no input: name a file, or pipe from splitlines; try --help");
     const Codec *codec;
-    operand->source = codec_reader_open(operand->path, &streams->tool->interrupt, &codec, error);
+    operand->source = codec_reader_open(operand->path, &streams->tool->decompression, &codec, error);
     return operand->source || name_operand(operand, error);
 }
 
@@ -67,14 +67,28 @@ bool stream_survey(Streams *streams, StreamOperand *operand, Error *error) {
 
 static bool start_operand(Reading *reading, Error *error) {
     StreamOperand *operand = reading->next;
+    if (!range_is_whole(operand->range)) {
+        source_close(operand->source);
+        operand->source = codec_reader_open_range(operand->path, &reading->streams->tool->decompression, operand->range,
+                                                  false, error);
+        if (!operand->source)
+            return name_operand(operand, error);
+    }
     if (!operand->source && !stream_open(reading->streams, operand, error))
         return false;
-    reading->reader = (TupleReader){.source = operand->source, .all = reading->streams->all};
-    return tuple_check_start(operand->source, error) || name_operand(operand, error);
+    reading->reader = (TupleReader){
+        .source = operand->source, .all = reading->streams->all, .is_past_split = range_is_empty(operand->range)};
+    return reading->reader.is_past_split ||
+           (operand->source->is_mid_file ? tuple_reader_enter_split(&reading->reader, error)
+                                         : tuple_check_start(operand->source, error)) ||
+           name_operand(operand, error);
 }
 
 static void end_operand(Reading *reading) {
-    reading->stats->bytes_read += reading->reader.source->position;
+    reading->stats->bytes_read += reading->reader.source->position -
+                                  (reading->reader.source->is_mid_file
+                                       ? MIN(reading->reader.source->owned.start, reading->reader.source->position)
+                                       : 0);
     tuple_reader_free(&reading->reader);
     source_close(reading->reader.source);
     reading->reader.source = reading->next++->source = NULL;
@@ -173,7 +187,7 @@ static void release(void *slot) {
 static void interrupt(void *context) { interrupt_raise(&((Reading *)context)->streams->tool->interrupt); }
 
 static bool run(Reading *reading, unsigned threads, Error *error) {
-    static const PoolSteps steps = {sizeof(StreamJob), produce, work, consume, release, interrupt};
+    static const PoolSteps steps = {sizeof(StreamJob), produce, work, consume, release, .interrupt = interrupt};
     reading->first_chunk = reading->streams->chunks;
     bool done = pool_run(&steps, reading, threads, error);
     if (reading->reader.source)

@@ -2,6 +2,7 @@
 
 #include "base/cpu.h"
 #include "base/pool.h"
+#include "common/progress.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -40,7 +41,7 @@ static void occupy_standard_descriptors(void) {
 }
 
 bool tool_start(Tool *tool, const Command *command, int argc, char **argv, Error *error) {
-    report_start(command->name);
+    report_start(tool->name = command->name);
     occupy_standard_descriptors();
     handle_signals();
     tool->jobs = UINT64_MAX;
@@ -50,16 +51,19 @@ bool tool_start(Tool *tool, const Command *command, int argc, char **argv, Error
         return error_usage(error, "--jobs takes 1 to %d", POOL_MAX_THREADS);
     unsigned threads = tool->jobs == UINT64_MAX ? cpu_count() : (unsigned)tool->jobs;
     tool->threads = MIN(threads, (unsigned)POOL_MAX_THREADS);
-    if (tool->output && strcmp(tool->output, "-") == 0)
+    tool->output_is_dash = tool->output && strcmp(tool->output, "-") == 0;
+    if (tool->output_is_dash)
         tool->output = NULL;
     struct stat status;
     bool piped = !tool->output && fstat(STDOUT_FILENO, &status) == 0 && S_ISFIFO(status.st_mode);
+    tool->decompression = (Decompression){.interrupt = &tool->interrupt, .threads = tool->threads};
     tool->zone = zone_open(tool->zone_name, error);
     return tool->zone && interrupt_open(&tool->interrupt, piped ? STDOUT_FILENO : -1, error);
 }
 
 int tool_finish(Tool *tool) {
     const Stats *stats = &tool->stats;
+    progress_stop();
     if (tool->shows_stats && report_notice().status != STATUS_USAGE)
         report_message("read %" PRIu64 " rows, %" PRIu64 " bytes, %" PRIu64 " blocks; skipped %" PRIu64
                        " bytes, %" PRIu64 " blocks; wrote %" PRIu64 " rows",

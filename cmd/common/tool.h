@@ -3,8 +3,8 @@
 #define COMMON_TOOL_H
 
 #include "base/file.h"
-#include "base/source.h"
 #include "base/zone.h"
+#include "codec/reader.h"
 #include "common/options.h"
 #include "common/report.h"
 
@@ -12,6 +12,7 @@
 
 typedef struct {
     _Atomic uint64_t rows_read, bytes_read, blocks_read, blocks_skipped, bytes_skipped, rows_written;
+    _Atomic uint64_t bytes_covered; /* for progress: of files that are not read through a source */
 } Stats;
 
 /* The first member of each command's settings. */
@@ -20,10 +21,13 @@ typedef struct {
     uint64_t jobs;
     bool shows_stats;
 
+    const char *name;
+    bool output_is_dash;
     Texts operands;
     unsigned threads;
     Zone *zone;
     Interrupt interrupt;
+    Decompression decompression;
     Stats stats;
     Arena arena; /* lasts as long as the program */
 } Tool;

@@ -26,6 +26,7 @@ void bad_notes_add(BadNotes *notes, Parser *parser) {
         if (notes->count < BAD_SHOWN && parser->explains) {
             BadExample *example = &notes->examples[notes->count];
             example->line = scan_kernels()->count(parser->marks.ends, parser->records[row].start);
+            example->offset = parser->records[row].start;
             snprintf(example->text, sizeof example->text, "%s: %s", parser->faults[row], text_excerpt(record).text);
         }
         notes->count++;
@@ -38,17 +39,25 @@ void bad_notes_add(BadNotes *notes, Parser *parser) {
     }
 }
 
-bool bad_log_take(BadLog *log, BadNotes *notes, const char *path, uint64_t line, Error *error) {
+/* A split that starts in mid-file does not know its line numbers. */
+static bool explain(const BadExample *example, const Input *input, uint64_t offset, Error *error) {
+    bool by_offset = input->is_mid_file && !input->codec;
+    return error_set(error, "%s: %s %" PRIu64 "%s: %s", source_display_name(input->path), by_offset ? "offset" : "line",
+                     by_offset ? offset + example->offset : input->next_line + example->line,
+                     input->is_mid_file && !by_offset ? " of the split" : "", example->text);
+}
+
+bool bad_log_take(BadLog *log, BadNotes *notes, const Input *input, uint64_t offset, Error *error) {
     const Settings *settings = log->settings;
-    const char *name = source_display_name(path);
     if (notes->count && settings->bad == BAD_FAIL)
-        return error_set(error, "%s: line %" PRIu64 ": %s", name, line + notes->examples[0].line,
-                         notes->examples[0].text);
+        return explain(&notes->examples[0], input, offset, error);
     /* A record that could not be kept whole is lost, whatever was meant to keep it. */
     bool lost = settings->bad != BAD_SKIP && (notes->incomplete || (settings->bad == BAD_WARN && !log->saves));
-    for (uint64_t i = 0; lost && i < notes->count && log->lost + i < BAD_SHOWN; i++)
-        report_problem(STATUS_PARTIAL, "%s: line %" PRIu64 ": %s", name, line + notes->examples[i].line,
-                       notes->examples[i].text);
+    for (uint64_t i = 0; lost && i < notes->count && log->lost + i < BAD_SHOWN; i++) {
+        Error message;
+        explain(&notes->examples[i], input, offset, &message);
+        report_problem(STATUS_PARTIAL, "%s", message.message);
+    }
     log->lost += lost ? notes->count : 0;
     log->explained = log->lost >= BAD_SHOWN;
     bool taken = !log->saves || (buffer_check(&notes->records, error) &&

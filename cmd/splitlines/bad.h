@@ -7,7 +7,7 @@
 enum { BAD_SHOWN = 5 };
 
 typedef struct {
-    uint64_t line; /* within the job's text, from 0 */
+    uint64_t line, offset; /* within the job's text, from 0 */
     char text[560];
 } BadExample;
 
@@ -29,8 +29,8 @@ typedef struct {
 } BadLog;
 
 bool bad_log_open(BadLog *log, const Settings *settings, Error *error);
-/* Reports and empties the notes of a text whose first line is `line`. Fails under --bad fail. */
-bool bad_log_take(BadLog *log, BadNotes *notes, const char *path, uint64_t line, Error *error);
+/* Reports and empties the notes of the input's next text, which is at `offset`. Fails under --bad fail. */
+bool bad_log_take(BadLog *log, BadNotes *notes, const Input *input, uint64_t offset, Error *error);
 /* Sums up, and keeps the rejects file if `succeeded`. */
 bool bad_log_close(BadLog *log, bool succeeded, Error *error);
 

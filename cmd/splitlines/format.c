@@ -33,7 +33,7 @@ static const Format *find_by_ending(const char *path) {
 static bool most_lines_fit(Input *input, const Format *format, bool *fit, Error *error) {
     Arena arena = {0};
     Buffer text = {0};
-    Parser parser = {.arena = &arena, .on_trial = true};
+    Parser parser = {.arena = &arena, .on_trial = true, .owned = WHOLE_FILE};
     input->format = format;
     input_set_line_rule(input);
     buffer_append_slice(&text, input->head);

@@ -1,6 +1,6 @@
 #include "splitlines/input.h"
 
-#include "codec/reader.h"
+#include "line/split.h"
 #include "splitlines/format.h"
 
 /* A slow pipe's head is what comes in this long after the first line. */
@@ -96,7 +96,7 @@ static bool skip_hole(Input *input, Error *error) {
 }
 
 static bool open_text(Input *input, Error *error) {
-    input->source = codec_reader_open(input->path, &input->settings->tool.interrupt, &input->codec, error);
+    input->source = codec_reader_open(input->path, &input->settings->tool.decompression, &input->codec, error);
     if (!input->source)
         return false;
     if (source_starts_with(input->source, slice_of(FRAME_MAGIC)))
@@ -109,6 +109,7 @@ static bool open_text(Input *input, Error *error) {
     if (!encoding && (source_starts_with(input->source, slice_of("\xff\xfe")) ||
                       source_starts_with(input->source, slice_of("\xfe\xff"))))
         encoding = "UTF-16";
+    input->is_recoded = encoding;
     if (encoding)
         input->source = source_recode(input->source, encoding, error);
     if (input->source)
@@ -142,6 +143,46 @@ bool input_open(Input *input, const Settings *settings, const char *path, Error 
     *input = (Input){.settings = settings, .path = path, .head = slice_of(""), .next_line = 1};
     return (open_text(input, error) && start_format(input, error)) ||
            error_place(error, "%s", source_display_name(path));
+}
+
+/* A format's own state, such as being inside quotes, can be known only from the file's start. */
+static bool needs_start(const Input *input, ByteRange range, const InputNeeds *needs) {
+    uint64_t first_record = input->source->position;
+    return input->is_quoted || needs->lines || !line_rule_is_local(&input->rule) ||
+           (input->codec ? needs->offsets || first_record > 3 : range.start < first_record);
+}
+
+static bool pass_bytes(Source *source, uint64_t position, Error *error) {
+    Step step = STEP_OK;
+    for (Slice bytes;
+         source->position < position && (step = source_peek(source, 1, DEADLINE_NEVER, &bytes, error)) == STEP_OK;)
+        source_skip(source, MIN(bytes.size, position - source->position));
+    return step != STEP_FAILED;
+}
+
+static bool enter_range(Input *input, ByteRange range, const InputNeeds *needs, Error *error) {
+    if (input->is_recoded) {
+        input->source->has_first_byte = !range.start;
+        input->source->owned.end = range.start ? 0 : UINT64_MAX;
+        return true;
+    }
+    uint64_t first_record = input->source->position;
+    bool from_start = needs_start(input, range, needs);
+    input_close(input);
+    input->source =
+        codec_reader_open_range(input->path, &input->settings->tool.decompression, range, from_start, error);
+    if (!input->source)
+        return false;
+    input->is_mid_file = input->source->is_mid_file;
+    if (!input->is_mid_file)
+        return pass_bytes(input->source, first_record, error);
+    input->next_line = 1;
+    return line_skip_rest(&input->rule, input->source, error);
+}
+
+bool input_enter_range(Input *input, ByteRange range, const InputNeeds *needs, Error *error) {
+    return range_is_whole(range) || enter_range(input, range, needs, error) ||
+           error_place(error, "%s", source_display_name(input->path));
 }
 
 void input_close(Input *input) {

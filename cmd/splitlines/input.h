@@ -15,6 +15,8 @@ typedef struct {
     Slice head;       /* the next whole lines, valid while the format is chosen and started */
     bool head_is_all; /* the source ends with them */
     bool is_empty;    /* it has no records and no header, so it says nothing about the format */
+    bool is_recoded;
+    bool is_mid_file; /* so its lines are counted from the start of the split */
     uint64_t next_line;
     const Format *format;
     LineRule rule;
@@ -31,6 +33,13 @@ typedef struct {
 
 /* Sets everything but `places`. Errors name the file. */
 bool input_open(Input *input, const Settings *settings, const char *path, Error *error);
+/* The true places that the output needs, which may take reading from the file's start. */
+typedef struct {
+    bool lines, offsets;
+} InputNeeds;
+
+/* Leaves the source at or before the first record that the range owns, and sets its `owned`. */
+bool input_enter_range(Input *input, ByteRange range, const InputNeeds *needs, Error *error);
 /* Frees the source, and keeps what jobs in flight still use. */
 void input_close(Input *input);
 void input_free(Input *input);

@@ -77,13 +77,37 @@ static void apply_limits(Parser *parser) {
     }
 }
 
+/* Where the record's line began, before any NULs that were trimmed from it. */
+static size_t line_start(const Parser *parser, uint32_t row) {
+    size_t start = parser->records[row].start;
+    while (parser->input->skips_blanks && start && !parser->text.data[start - 1] &&
+           !scan_test(parser->marks.ends, start - 1))
+        start--;
+    return start;
+}
+
+/* The other splits' records are theirs to report, too. */
+static void select_owned(Parser *parser) {
+    uint32_t first = 0, end = parser->rows;
+    while (first < end && line_start(parser, first) < parser->owned.start)
+        first++;
+    while (first < end && line_start(parser, end - 1) >= parser->owned.end)
+        end--;
+    for (uint32_t row = 0; parser->faults && row < parser->rows; row++)
+        if (row < first || row >= end)
+            parser->faults[row] = NULL;
+    parser->owned_rows = end - first;
+    parser->selection = (Selection){selection_all(end).rows + first, end - first};
+}
+
 /* Searches the batch's text as a whole, so that records without a match cost nothing each. */
 static bool apply_grep(Parser *parser, Slice needle, Error *error) {
     uint32_t *rows = ARENA_ARRAY(parser->arena, uint32_t, parser->rows), count = 0;
     if (!rows)
         return error_memory(error);
     const uint8_t *found = NULL, *stop = parser->text.data + parser->at;
-    for (uint32_t row = 0; row < parser->rows; row++) {
+    for (uint32_t i = 0; i < parser->selection.count; i++) {
+        uint32_t row = parser->selection.rows[i];
         Slice record = parser_slice(parser, parser->records[row]);
         if (!found || found < record.data)
             found = scan_kernels()->find(slice_between(record.data, stop), needle);
@@ -118,8 +142,8 @@ Step parser_next(Parser *parser, Error *error) {
         return STEP_FAILED;
     if (!parser->rows)
         return STEP_END;
-    parser->selection = selection_all(parser->rows);
     apply_limits(parser);
+    select_owned(parser);
     return step_from((!grep || apply_grep(parser, slice_of(grep), error)) && parser_drop_faults(parser, error) &&
                      format->split(parser, error) && parser_drop_faults(parser, error));
 }

@@ -12,6 +12,7 @@ typedef struct {
     Arena *arena;       /* lasts for one batch */
     const bool *wanted; /* by the input's columns; NULL: none */
     bool on_trial;      /* only the first records are looked at, to see whether they fit */
+    ByteRange owned;    /* where in the text the records that count start */
     bool explains;      /* faults are worth a detailed reason */
 
     /* The text. Decoded values are appended to its buffer, which has room for them, so one base serves all spans. */
@@ -28,7 +29,7 @@ typedef struct {
     void (*release_state)(void *state);
 
     /* The batch. */
-    uint32_t rows, row_limit;
+    uint32_t rows, row_limit, owned_rows;
     Span *records;
     Selection selection; /* the records that are neither filtered out nor bad */
     const char **faults; /* why a row is bad, or NULL; no array if none is */

@@ -32,7 +32,8 @@ static bool add_output(Plan *plan, uint32_t origin, Error *error) {
     plan->origins[place] = origin;
     if (!is_meta)
         plan->uses[origin].output = place;
-    plan->counts_lines |= origin == META_LINE;
+    plan->needs.lines |= origin == META_LINE;
+    plan->needs.offsets |= origin == META_OFFSET;
     return true;
 }
 

@@ -30,7 +30,8 @@ typedef struct {
     ColumnUse *uses;
     uint32_t *origins;
     uint32_t planned; /* input columns so far */
-    bool takes_all, counts_lines;
+    bool takes_all;
+    InputNeeds needs;
     Arena arena;
 } Plan;
 

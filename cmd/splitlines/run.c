@@ -5,6 +5,9 @@
 #include "splitlines/run.h"
 
 #include "base/scan.h"
+#include "common/progress.h"
+#include "common/split.h"
+#include "line/split.h"
 #include "splitlines/bad.h"
 #include "splitlines/format.h"
 #include "splitlines/rows.h"
@@ -18,6 +21,7 @@ typedef struct {
     LineChunk chunk;
     uint64_t line; /* of the chunk's start, if the plan counts lines */
     uint64_t ignored_from;
+    ByteRange owned; /* the starts of the split's records */
     Parser parser;
     BadNotes bad;
     uint64_t lines, records; /* in what was parsed */
@@ -31,7 +35,8 @@ typedef struct {
     BadLog bad;
 
     /* For producing. */
-    Input *next, *end;
+    Input *first, *next, *end;
+    const ByteRange *ranges;
     LineReader reader;
     LineMarks marks;
     uint64_t produced_line;
@@ -49,6 +54,8 @@ static bool start_input(Run *run, Error *error) {
         input_free(input);
     if (!input->source &&
         (!input_open(input, settings, input->path, error) || !plan_add_input(run->plan, input, error)))
+        return false;
+    if (!input_enter_range(input, run->ranges[input - run->first], &run->plan->needs, error))
         return false;
     run->reader = (LineReader){
         .source = input->source,
@@ -85,7 +92,7 @@ static Step produce(void *context, void *slot, Error *error) {
     while (!run->reader.source) {
         if (run->next == run->end)
             return STEP_END;
-        if (run->next->is_empty)
+        if (run->next->is_empty || range_is_empty(run->ranges[run->next - run->first]))
             input_free(run->next++);
         else if (!start_input(run, error))
             return STEP_FAILED;
@@ -100,8 +107,12 @@ static Step produce(void *context, void *slot, Error *error) {
     job->input = run->rested ? NULL : run->next;
     job->plan = run->plan->view;
     job->ignored_from = 0;
-    if (job->input && run->plan->counts_lines && !count_lines(run, job, error))
+    if (job->input && run->plan->needs.lines && !count_lines(run, job, error))
         return STEP_FAILED;
+    job->owned = line_owned_starts(&run->reader.rule, run->reader.source);
+    /* Only the consumer can tell where a record with quoted newlines ends. */
+    job->chunk.last |= job->input && !job->input->is_quoted &&
+                       job->chunk.offset + job->chunk.text.size + job->chunk.dropped >= job->owned.end;
     if (job->chunk.last)
         end_input(run, job);
     return STEP_OK;
@@ -110,7 +121,7 @@ static Step produce(void *context, void *slot, Error *error) {
 static bool emit_batch(Run *run, ChunkJob *job, TextPlace place, Error *error) {
     Parser *parser = &job->parser;
     Batch batch;
-    job->records += parser->rows;
+    job->records += parser->owned_rows;
     if (!rows_convert(parser, &job->plan, error))
         return false;
     bad_notes_add(&job->bad, parser);
@@ -122,6 +133,8 @@ static bool parse(Run *run, ChunkJob *job, LineChunk *chunk, uint64_t line, Erro
     Parser *parser = &job->parser;
     parser->arena = &job->job.arena;
     parser->explains = !run->bad.explained;
+    parser->owned = (ByteRange){job->owned.start - MIN(job->owned.start, chunk->offset),
+                                job->owned.end - MIN(job->owned.end, chunk->offset)};
     job->records = 0;
     arena_reset(parser->arena);
     if (!parser_begin(parser, job->input, &chunk->text, chunk->last || chunk->dropped, error) ||
@@ -153,7 +166,7 @@ static bool work(void *context, void *slot, Error *error) {
 /* Writes what was parsed of `chunk`, and keeps the rest. */
 static bool commit(Run *run, ChunkJob *job, const LineChunk *chunk, Error *error) {
     Stats *stats = &run->settings->tool.stats;
-    bool taken = bad_log_take(&run->bad, &job->bad, job->input->path, job->input->next_line, error);
+    bool taken = bad_log_take(&run->bad, &job->bad, job->input, chunk->offset, error);
     Error unwritten;
     if (sink_commit(run->sink, &job->job, taken ? error : &unwritten) == STEP_FAILED || !taken)
         return false;
@@ -201,7 +214,8 @@ static Step consume(void *context, void *slot, Error *error) {
     report_ignored_bytes(job->input->path, job->ignored_from);
     if (job->chunk.last)
         input_free(job->input);
-    return STEP_OK;
+    /* A split that ends inside a file has no later one. */
+    return !job->chunk.last && run->unfinished.offset >= job->owned.end ? STEP_END : STEP_OK;
 }
 
 static void release(void *slot) {
@@ -215,13 +229,17 @@ static void release(void *slot) {
 static void interrupt(void *context) { interrupt_raise(&((Run *)context)->settings->tool.interrupt); }
 
 bool run_inputs(Settings *settings, Input *inputs, Plan *plan, Sink *sink, Error *error) {
-    static const PoolSteps steps = {sizeof(ChunkJob), produce, work, consume, release, interrupt};
+    static const PoolSteps steps = {sizeof(ChunkJob), produce, work, consume, release, .interrupt = interrupt};
     Run run = {.settings = settings,
                .plan = plan,
                .sink = sink,
+               .first = inputs,
                .next = inputs,
                .end = inputs + settings->tool.operands.count};
-    bool done = bad_log_open(&run.bad, settings, error) && sink_declare(sink, plan->view.output, error) &&
+    run.ranges = split_ranges(&settings->tool, settings->tool.operands.items, settings->tool.operands.count, error);
+    if (run.ranges)
+        progress_start(&settings->tool, settings->tool.operands.items, run.ranges, settings->tool.operands.count);
+    bool done = run.ranges && bad_log_open(&run.bad, settings, error) && sink_declare(sink, plan->view.output, error) &&
                 pool_run(&steps, &run, settings->tool.threads, error);
     line_reader_free(&run.reader);
     buffer_free(&run.marks.memory);

@@ -38,6 +38,7 @@ static const Option options[] = {
     {"rejects", 0, OPTION_FILE, AT(rejects), "FILE", "save bad records in FILE", NULL},
     {"General:", .type = OPTION_HEADING},
     TOOL_OUTPUT_OPTION("write FILE, whose ending picks format and codec"),
+    TOOL_SPLIT_OPTIONS,
     TOOL_JOBS_OPTION,
     TOOL_STATS_OPTION,
     {0},

@@ -1,4 +1,6 @@
 /* tuplecat: tuples in, any format out. */
+#include "common/progress.h"
+#include "common/split.h"
 #include "common/streams.h"
 
 typedef struct {
@@ -18,6 +20,7 @@ static const Option options[] = {
     {"bar", 0, OPTION_TEXT, AT(output.bar), "COLUMN", "draw a table with a bar for COLUMN beside each row", NULL},
     TOOL_ZONE_OPTION("write timestamps in ZONE (default: UTC)"),
     {"General:", .type = OPTION_HEADING},
+    TOOL_SPLIT_OPTIONS,
     TOOL_JOBS_OPTION,
     TOOL_STATS_OPTION,
     {0},
@@ -50,9 +53,12 @@ static bool copy(Streams *streams, Error *error) {
     StreamOperand *operands = ARENA_ZEROED(&tool->arena, StreamOperand, count);
     if (!operands)
         return error_memory(error);
-    bool copied = true;
+    const ByteRange *ranges = split_ranges(tool, tool->operands.items, count, error);
+    bool copied = ranges;
+    if (ranges)
+        progress_start(tool, tool->operands.items, ranges, count);
     for (size_t i = 0; copied && i < count; i++) {
-        operands[i].path = tool->operands.items[i];
+        operands[i] = (StreamOperand){.path = tool->operands.items[i], .range = ranges[i]};
         if (i == 0 || file_opens_early(operands[i].path))
             copied = stream_open(streams, &operands[i], error) && stream_survey(streams, &operands[i], error);
     }

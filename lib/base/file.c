@@ -86,6 +86,8 @@ bool output_file_open(OutputFile *file, const char *path, Error *error) {
     struct stat status;
     file->target[0] = file->temporary[0] = 0;
     file->name = path;
+    file->size = 0;
+    file->model = NULL;
     file->descriptor = -1;
     if (!path || strcmp(path, "-") == 0) {
         file->name = "standard output";
@@ -104,6 +106,7 @@ bool output_file_open(OutputFile *file, const char *path, Error *error) {
 }
 
 bool output_file_write(OutputFile *file, Slice bytes, Error *error) {
+    file->size += bytes.size;
     if (write_all(file->descriptor, bytes))
         return true;
     return errno == EPIPE ? error_canceled(error) : error_system(error, "%s: cannot write", file->name);
@@ -111,7 +114,10 @@ bool output_file_write(OutputFile *file, Slice bytes, Error *error) {
 
 static bool take_permissions(const OutputFile *file) {
     struct stat old;
-    if (stat(file->target, &old) != 0) {
+    if (file->model) {
+        old = *file->model;
+        futimens(file->descriptor, (struct timespec[]){old.st_atim, old.st_mtim});
+    } else if (stat(file->target, &old) != 0) {
         mode_t mask = umask(0);
         umask(mask);
         return fchmod(file->descriptor, 0666 & ~mask) == 0 || errno == EPERM;

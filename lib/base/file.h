@@ -6,9 +6,12 @@
 #include "base/error.h"
 
 #include <limits.h>
+#include <sys/stat.h>
 
 typedef struct {
     int descriptor;
+    uint64_t size;                 /* written so far */
+    const struct stat *model;      /* if set, whose owner, mode and times it takes instead of a replaced file's */
     const char *name;              /* for messages; borrowed */
     char target[PATH_MAX];         /* where the file goes on commit; empty if it is written in place */
     char temporary[PATH_MAX + 32]; /* its name until then, where the filesystem has no unnamed files */

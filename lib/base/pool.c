@@ -185,7 +185,7 @@ bool pool_run(const PoolSteps *steps, void *context, unsigned threads, Error *er
         .turn = PTHREAD_COND_INITIALIZER,
         .threads = threads,
         .started = 1,
-        .spare_jobs = threads + threads / 2 + 1,
+        .spare_jobs = steps->is_frugal ? threads : threads + threads / 2 + 1,
         .error = error,
     };
     pool.workers[0].pool = &pool;

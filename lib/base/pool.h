@@ -35,6 +35,7 @@ typedef struct {
     void (*release)(void *job);
     /* May be NULL. Called on an early stop, to wake a `produce` that waits for input. */
     void (*interrupt)(void *context);
+    bool is_frugal; /* jobs are large, so there is only one for each thread */
 } PoolSteps;
 
 /* Runs to the end on `threads` threads, the caller's among them. Reports the earliest job's failure. */

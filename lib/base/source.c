@@ -1,6 +1,7 @@
 #include "base/source.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { PEEK_SIZE = 16 * 1024 };
 
@@ -13,6 +14,8 @@ void *source_create(size_t size, Source *below, Error *error) {
     }
     source->below = below;
     source->file = -1;
+    source->owned = WHOLE_FILE;
+    source->has_first_byte = true;
     source->peek_size = PEEK_SIZE;
     return source;
 }
@@ -66,6 +69,17 @@ void source_skip(Source *source, size_t size) {
     source->position += size;
 }
 
+bool source_jump(Source *source, uint64_t position, Error *error) {
+    if (position >= source->position && position - source->position <= source->ahead.size - source->ahead_used) {
+        source_skip(source, position - source->position);
+        return true;
+    }
+    source->position = position;
+    source->ahead.size = source->ahead_used = 0;
+    source->ended = false;
+    return lseek(source->file, (off_t)position, SEEK_SET) >= 0 || error_system(error, "cannot seek");
+}
+
 Step source_read(Source *source, uint8_t *to, size_t room, size_t *size, Deadline deadline, Error *error) {
     size_t held = source->ahead.size - source->ahead_used;
     if (held) {
@@ -77,6 +91,12 @@ Step source_read(Source *source, uint8_t *to, size_t room, size_t *size, Deadlin
     Step step = fill(source, to, room, size, deadline, error);
     source->position += *size;
     return step;
+}
+
+Slice source_borrow(Source *source) {
+    Slice bytes = source->lend && source->ahead_used == source->ahead.size ? source->lend(source) : slice_of("");
+    source->position += bytes.size;
+    return bytes;
 }
 
 bool source_starts_with(Source *source, Slice magic) {

@@ -13,11 +13,13 @@ Deadline deadline_in(int milliseconds);
 /* Ends the waits of the sources that share it: on request, or when the reader of `output` goes away. */
 typedef struct {
     int wake;
-    int output; /* or -1 */
+    int output;                  /* or -1 */
+    _Atomic uint64_t bytes_read; /* by all those sources */
 } Interrupt;
 
 bool interrupt_open(Interrupt *interrupt, int output, Error *error);
 void interrupt_raise(const Interrupt *interrupt);
+void interrupt_clear(const Interrupt *interrupt);
 bool interrupt_is_raised(const Interrupt *interrupt);
 
 /* The bytes of a file from `start` up to `end`. */
@@ -34,12 +36,18 @@ typedef struct Source Source;
 struct Source {
     /* Gives at least one byte on STEP_OK. STEP_IDLE: none came by the deadline. Errors name no file. */
     Step (*fill)(Source *source, uint8_t *to, size_t room, size_t *size, Deadline deadline, Error *error);
+    /* May be NULL. Gives, without a copy, whatever bytes it holds ready; they last until the next call. */
+    Slice (*lend)(Source *source);
     /* May be NULL. Frees what the source holds, but not itself or `below`. */
     void (*release)(Source *source);
     Source *below;         /* owned */
     int file;              /* the descriptor, if these are exactly the bytes of a regular file; else -1 */
     uint64_t position;     /* of the next byte to be consumed */
     uint64_t ignored_from; /* nonzero: where junk began in `below`, after the compressed data */
+    /* The positions that a split owns. Each end is UINT64_MAX until it is known, which is before it is passed. */
+    ByteRange owned;
+    bool has_first_byte;
+    bool is_mid_file; /* it starts at the first of those, after bytes that it never showed */
     Buffer ahead;
     size_t ahead_used;
     size_t peek_size; /* the least that a peek asks for at once */
@@ -65,8 +73,12 @@ const char *source_display_name(const char *path);
 Step source_peek(Source *source, size_t size, Deadline deadline, Slice *bytes, Error *error);
 /* Passes over bytes that were peeked at. */
 void source_skip(Source *source, size_t size);
+/* For a regular file. */
+bool source_jump(Source *source, uint64_t position, Error *error);
 /* Consumes between 1 and `room` bytes on STEP_OK. */
 Step source_read(Source *source, uint8_t *to, size_t room, size_t *size, Deadline deadline, Error *error);
+/* Consumes whatever bytes the source can give without a copy or a wait; often none. They last until the next call. */
+Slice source_borrow(Source *source);
 /* Whether the source starts with `magic`. Waits only while the bytes so far agree with it. */
 bool source_starts_with(Source *source, Slice magic);
 

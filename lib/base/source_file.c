@@ -24,11 +24,14 @@ Deadline deadline_in(int milliseconds) {
 }
 
 bool interrupt_open(Interrupt *interrupt, int output, Error *error) {
-    *interrupt = (Interrupt){eventfd(0, EFD_CLOEXEC), output};
+    interrupt->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    interrupt->output = output;
     return interrupt->wake >= 0 || error_system(error, "eventfd");
 }
 
 void interrupt_raise(const Interrupt *interrupt) { eventfd_write(interrupt->wake, 1); }
+
+void interrupt_clear(const Interrupt *interrupt) { eventfd_read(interrupt->wake, &(eventfd_t){0}); }
 
 static Step wait_for_input(const FileSource *file, Deadline deadline, Error *error) {
     struct pollfd watched[] = {
@@ -62,6 +65,8 @@ static Step fill_from_file(Source *source, uint8_t *to, size_t room, size_t *siz
         ssize_t got = read(file->descriptor, to, room);
         if (got >= 0) {
             *size = (size_t)got;
+            if (file->interrupt)
+                ((Interrupt *)file->interrupt)->bytes_read += *size;
             return got ? STEP_OK : STEP_END;
         }
         if (errno != EINTR && errno != EAGAIN)

@@ -1,6 +1,8 @@
 /* bzip2. Blocks are compressed apart and spliced, bit by bit, into one ordinary stream. */
 #include "codec/bzip2.h"
 
+#include "codec/cutter.h"
+
 #include <bzlib.h>
 
 static Magic magic(Slice head) {
@@ -95,6 +97,7 @@ const Codec codec_bzip2 = {
     .name = "bzip2",
     .ending = ".bz2",
     .magic = magic,
+    .cutting = &bzip2_cutting,
     .decoding = &(const DecoderSteps){sizeof(bz_stream), reset, run, release},
     .encoding = &(const EncoderSteps){9, 9, block_size, compress_block, join, NULL},
 };

@@ -10,6 +10,7 @@ enum { CODEC_MAX_WINDOW_LOG = 29, CODEC_MAGIC_MAX = 10 };
 typedef enum { MAGIC_NO, MAGIC_PARTIAL, MAGIC_YES } Magic;
 
 typedef struct Codec Codec;
+typedef struct CutterSteps CutterSteps;
 
 /* Decodes one member (a gzip member, a zstd frame...) from input that comes in pieces, as Hadoop's does. */
 typedef struct {
@@ -69,6 +70,7 @@ struct Codec {
     Magic (*magic)(Slice head); /* NULL: known by its ending only */
     const DecoderSteps *decoding;
     const EncoderSteps *encoding;
+    const CutterSteps *cutting; /* NULL: its files cannot be split */
 };
 
 /* Ends with NULL. */

@@ -14,6 +14,9 @@ bool flate_run_zlib(Decoder *decoder, z_stream *stream, int flush, Error *error)
 bool flate_body_start(void **state, Error *error);
 bool flate_body_run(void *state, Decoder *decoder, z_stream *stream, Error *error);
 
+/* Takes whole BGZF members off the front, if the build can do that faster than as a stream. */
+void flate_decode_bgzf(Slice *members, Buffer *plain);
+
 /* Appends `plain` as raw deflate data, by zlib. With Z_SYNC_FLUSH, more data may follow it. */
 bool flate_compress_zlib(Encoder *encoder, Slice plain, int flush, Buffer *out, Error *error);
 void flate_release_zlib(Encoder *encoder);

@@ -1,11 +1,14 @@
 /* gzip (RFC 1952). It is written as BGZF: members of at most 64 KiB that state their own size. */
+#include "codec/gzip.h"
+
+#include "codec/cutter.h"
 #include "codec/flate.h"
 
 #include <stdlib.h>
 
-enum { BGZF_HEADER_SIZE = 18, BGZF_MAX_PLAIN = 0xff00, BGZF_MAX_MEMBER = 0x10000, AT_BLOCK_START = 128 };
+enum { AT_BLOCK_START = 128 };
 
-static const uint8_t bgzf_header[BGZF_HEADER_SIZE] = {0x1f, 0x8b, 8, 4, [9] = 0xff, 6, 0, 'B', 'C', 2};
+const uint8_t bgzf_header[BGZF_HEADER_SIZE] = {0x1f, 0x8b, 8, 4, [9] = 0xff, 6, 0, 'B', 'C', 2};
 
 /* zlib always reads the header, since ISA-L mishandles one that spans two buffers. */
 typedef struct {
@@ -86,6 +89,7 @@ const Codec codec_gzip = {
     .name = "gzip",
     .ending = ".gz",
     .magic = magic,
+    .cutting = &gzip_cutting,
     .decoding = &(const DecoderSteps){sizeof(GzipState), reset, run, release},
     .encoding = &(const EncoderSteps){6, 9, block_size, compress_block, join, flate_release},
 };

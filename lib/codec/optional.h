@@ -8,7 +8,4 @@ extern const DecoderSteps zstd_decoding, lz4_decoding, hadoop_snappy_decoding, h
     raw_lz4_decoding, brotli_decoding;
 extern const EncoderSteps zstd_encoding, lz4_encoding, hadoop_snappy_encoding, hadoop_lz4_encoding;
 
-/* zstd and LZ4 share these frames, which a decoder passes over. */
-static inline bool is_skippable_frame(uint32_t magic) { return (magic & ~0xfU) == 0x184d2a50; }
-
 #endif

@@ -112,7 +112,7 @@ static void interrupt(void *context) {
 }
 
 bool codec_compress(const Compression *compression, Source *plain, OutputFile *file, Error *error) {
-    static const PoolSteps pool = {sizeof(CompressJob), produce, work, consume, release, interrupt};
+    static const PoolSteps pool = {sizeof(CompressJob), produce, work, consume, release, .interrupt = interrupt};
     if (!codec_check_built(compression->codec, error))
         return false;
     const EncoderSteps *steps = compression->codec->encoding;

@@ -1,6 +1,8 @@
 /* xz. It is written as one stream of blocks whose headers state their sizes, as `xz -T` does. */
 #include "codec/xz.h"
 
+#include "codec/cutter.h"
+
 #include <stdlib.h>
 
 static const lzma_stream_flags stream_flags = {.check = LZMA_CHECK_CRC64};
@@ -68,15 +70,21 @@ static bool compress_block(Encoder *encoder, Slice plain, PackedBlock *packed, E
     return true;
 }
 
-static void append_index(const Joiner *joiner, Buffer *out) {
+void xz_append_header(const lzma_stream_flags *flags, Buffer *out) {
+    uint8_t header[LZMA_STREAM_HEADER_SIZE];
+    if (lzma_stream_header_encode(flags, header) == LZMA_OK)
+        buffer_append(out, header, sizeof header);
+}
+
+void xz_append_end(const lzma_stream_flags *header_flags, uint64_t blocks, Slice sizes, Buffer *out) {
     size_t start = out->size;
     buffer_append_byte(out, 0);
-    buffer_append_varint(out, joiner->blocks);
-    buffer_append_slice(out, buffer_slice(&joiner->table));
+    buffer_append_varint(out, blocks);
+    buffer_append_slice(out, sizes);
     buffer_append_repeated(out, 0, (start - out->size) % 4);
     Slice index = slice_from(buffer_slice(out), start);
     buffer_append_number(out, lzma_crc32(index.data, index.size, 0), 4);
-    lzma_stream_flags flags = stream_flags;
+    lzma_stream_flags flags = *header_flags;
     flags.backward_size = out->size - start;
     uint8_t footer[LZMA_STREAM_HEADER_SIZE];
     if (lzma_stream_footer_encode(&flags, footer) == LZMA_OK)
@@ -84,11 +92,10 @@ static void append_index(const Joiner *joiner, Buffer *out) {
 }
 
 static void join(Joiner *joiner, const PackedBlock *block, Buffer *out) {
-    uint8_t header[LZMA_STREAM_HEADER_SIZE];
-    if (!joiner->blocks && lzma_stream_header_encode(&stream_flags, header) == LZMA_OK)
-        buffer_append(out, header, sizeof header);
+    if (!joiner->blocks)
+        xz_append_header(&stream_flags, out);
     if (!block) {
-        append_index(joiner, out);
+        xz_append_end(&stream_flags, joiner->blocks, buffer_slice(&joiner->table), out);
         return;
     }
     buffer_append_slice(out, buffer_slice(&block->bytes));
@@ -105,6 +112,7 @@ const Codec codec_xz = {
     .name = "xz",
     .ending = ".xz",
     .magic = magic,
+    .cutting = &xz_cutting,
     .decoding = &(const DecoderSteps){sizeof(lzma_stream), reset, run, release},
     .encoding = &(const EncoderSteps){6, 9, block_size, compress_block, join, release_encoder},
 };

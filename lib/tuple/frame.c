@@ -69,8 +69,9 @@ static void append_fields(Buffer *out, const Field *fields, uint32_t count) {
     }
 }
 
-bool frame_append_schema(Buffer *out, const Schema *schema, uint32_t first, Error *error) {
+bool frame_append_schema(Buffer *out, const Schema *schema, uint32_t first, uint64_t rows, Error *error) {
     size_t begun = frame_begin(out);
+    buffer_append_number(out, rows, 8);
     buffer_append_byte(out, (schema->open ? SCHEMA_OPEN : 0) | (schema->followed ? SCHEMA_FOLLOWED : 0));
     buffer_append_varint(out, first);
     buffer_append_varint(out, (uint32_t)(schema->time_column + 1));
@@ -113,6 +114,7 @@ static bool parse_fields(Cursor *cursor, Field *parent, int depth, size_t *budge
 
 bool frame_parse_schema(Slice payload, Schema *schema, uint32_t *first, Arena *arena, Error *error) {
     Cursor cursor = cursor_over(payload);
+    cursor_take(&cursor, 8);
     uint8_t flags = cursor_byte(&cursor);
     Uint128 start = cursor_varint(&cursor), time = cursor_varint(&cursor);
     Slice note = cursor_text(&cursor);

@@ -42,8 +42,8 @@ size_t frame_begin(Buffer *out);
 bool frame_end(Buffer *out, size_t begun, FrameKind kind, Error *error);
 
 bool frame_append_begin(Buffer *out, unsigned flags, Error *error);
-/* Declares the columns from `first` on, after those already declared. */
-bool frame_append_schema(Buffer *out, const Schema *schema, uint32_t first, Error *error);
+/* Declares the columns from `first` on, after those already declared. `rows` counts the stream's so far. */
+bool frame_append_schema(Buffer *out, const Schema *schema, uint32_t first, uint64_t rows, Error *error);
 /* `written` counts the stream's bytes before this frame. */
 bool frame_append_notice(Buffer *out, FrameKind kind, const Notice *notice, uint64_t written, Error *error);
 /* Writes the selected rows. */
@@ -51,6 +51,11 @@ bool frame_append_batch(Buffer *out, const Batch *batch, Arena *scratch, Error *
 
 /* Gives only the frame's own columns; `time_column` counts from the stream's first. Borrows from the payload. */
 bool frame_parse_schema(Slice payload, Schema *schema, uint32_t *first, Arena *arena, Error *error);
+/* A schema frame that declares all the columns is a place where a reader can start. */
+static inline bool frame_is_entry(Slice schema_payload) { return schema_payload.size > 9 && !schema_payload.data[9]; }
+
+static inline uint64_t frame_rows_before(Slice schema_payload) { return load64(schema_payload.data); }
+
 bool frame_parse_notice(Slice payload, Notice *notice, Error *error);
 
 /* Where the columns of a stream's batches go in the schema that its reader presents. */

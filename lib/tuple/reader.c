@@ -105,13 +105,27 @@ static bool declare(TupleReader *reader, Slice payload, Error *error) {
     return place_columns(reader, places, first, schema.count) || error_memory(error);
 }
 
+static bool check_rows(const TupleReader *reader, uint64_t stated, Error *error) {
+    return stated == reader->rows ||
+           error_set(error, "the tuple stream is damaged: it should have %" PRIu64 " rows by now, but has %" PRIu64,
+                     stated, reader->rows);
+}
+
+/* A split owns the frames from its first entry up to the next split's. */
+static bool leaves_split(TupleReader *reader, uint64_t position, Slice payload) {
+    reader->is_past_split = frame_is_entry(payload) && position >= reader->source->owned.end;
+    return reader->is_past_split;
+}
+
 static bool take_declaration(TupleReader *reader, const FrameHeader *header, Error *error) {
     Slice payload;
+    uint64_t position = reader->source->position;
     reader->payload.size = 0;
     if (!take_checked(reader, header, &reader->payload, &payload, error))
         return false;
     if (header->kind == FRAME_SCHEMA)
-        return declare(reader, payload, error);
+        return check_rows(reader, frame_rows_before(payload), error) &&
+               (leaves_split(reader, position, payload) || declare(reader, payload, error));
     reader->begun = reader->inside = true;
     reader->declared = false;
     reader->rows = 0;
@@ -126,9 +140,7 @@ static bool take_notice(TupleReader *reader, const FrameHeader *header, TupleChu
         return false;
     chunk->notice_kind = header->kind;
     reader->inside = header->kind != FRAME_END;
-    return reader->inside || (uint64_t)chunk->notice.number == reader->rows ||
-           error_set(error, "the tuple stream is damaged: it should have %" PRIu64 " rows, but has %" PRIu64,
-                     (uint64_t)chunk->notice.number, reader->rows);
+    return reader->inside || check_rows(reader, (uint64_t)chunk->notice.number, error);
 }
 
 static bool take_batch(TupleReader *reader, const FrameHeader *header, TupleChunk *chunk, Error *error) {
@@ -144,7 +156,7 @@ static bool take_batch(TupleReader *reader, const FrameHeader *header, TupleChun
 /* STEP_END: the chunk is complete. */
 static Step take_next(TupleReader *reader, TupleChunk *chunk, Deadline deadline, Error *error) {
     FrameHeader header;
-    Step step = peek_header(reader, deadline, &header, error);
+    Step step = reader->is_past_split ? STEP_END : peek_header(reader, deadline, &header, error);
     if (step != STEP_OK)
         return step;
     if (header.kind == FRAME_BATCH)
@@ -156,6 +168,29 @@ static Step take_next(TupleReader *reader, TupleChunk *chunk, Deadline deadline,
     if (!take_declaration(reader, &header, error))
         return STEP_FAILED;
     return header.kind == FRAME_SCHEMA ? STEP_END : STEP_OK;
+}
+
+bool tuple_reader_enter_split(TupleReader *reader, Error *error) {
+    Source *source = reader->source;
+    FrameHeader header;
+    reader->is_past_split = true;
+    for (Slice bytes; source->position < source->owned.end;) {
+        Step step = source_peek(source, FRAME_HEADER_SIZE, DEADLINE_NEVER, &bytes, error);
+        if (step != STEP_OK || source->position >= source->owned.end)
+            return step != STEP_FAILED;
+        if (memcmp(bytes.data, FRAME_MAGIC, 4) == 0 && frame_parse_header(bytes.data, &header, error) &&
+            header.kind == FRAME_SCHEMA &&
+            source_peek(source, FRAME_HEADER_SIZE + header.size, DEADLINE_NEVER, &bytes, error) == STEP_OK &&
+            frame_is_entry((Slice){bytes.data + FRAME_HEADER_SIZE, header.size})) {
+            reader->rows = frame_rows_before(slice_from(bytes, FRAME_HEADER_SIZE));
+            reader->begun = reader->inside = true;
+            reader->is_past_split = false;
+            break;
+        }
+        const uint8_t *next = memmem(bytes.data + 1, bytes.size - 1, FRAME_MAGIC, 4);
+        source_skip(source, next ? (size_t)(next - bytes.data) : bytes.size - 3);
+    }
+    return true;
 }
 
 Step tuple_reader_next(TupleReader *reader, TupleChunk *chunk, Deadline deadline, Error *error) {

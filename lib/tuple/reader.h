@@ -25,12 +25,14 @@ typedef struct {
     uint32_t *places;
     uint32_t capacity;
     uint64_t rows;
-    bool begun, inside, declared, live, failed;
+    bool begun, inside, declared, live, failed, is_past_split;
     Error failure;
     Buffer payload;
     Arena scratch;
 } TupleReader;
 
+/* For a source that starts in mid-file: finds the first place where its split can start. */
+bool tuple_reader_enter_split(TupleReader *reader, Error *error);
 /* Reuses the chunk's buffer. Reaching the deadline gives an idle chunk. Errors name no file. */
 Step tuple_reader_next(TupleReader *reader, TupleChunk *chunk, Deadline deadline, Error *error);
 void tuple_reader_free(TupleReader *reader);

@@ -1,6 +1,6 @@
 #include "tuple/writer.h"
 
-enum { GATHER_SIZE = 384 * 1024, GATHER_MILLISECONDS = 20 };
+enum { ENTRY_DISTANCE = 256 * 1024, GATHER_SIZE = 384 * 1024, GATHER_MILLISECONDS = 20 };
 
 static bool begin(TupleWriter *writer, Error *error) {
     return writer->bytes || writer->pending.size ||
@@ -17,13 +17,21 @@ static bool extends(const Schema *schema, const Schema *last) {
     return true;
 }
 
+static bool append_schema(TupleWriter *writer, uint32_t first, Error *error) {
+    size_t start = writer->pending.size;
+    bool appended = frame_append_schema(&writer->pending, writer->schema, first, writer->rows, error);
+    if (!first)
+        writer->entry_due =
+            writer->bytes + writer->pending.size + MAX(32 * (writer->pending.size - start), (size_t)ENTRY_DISTANCE);
+    return appended;
+}
+
 bool tuple_writer_declare(TupleWriter *writer, const Schema *schema, Error *error) {
     const Schema *last = writer->schema;
     if (last && schema->version <= last->version)
         return true;
     writer->schema = schema;
-    return begin(writer, error) &&
-           frame_append_schema(&writer->pending, schema, extends(schema, last) ? last->count : 0, error);
+    return begin(writer, error) && append_schema(writer, extends(schema, last) ? last->count : 0, error);
 }
 
 static bool write_bytes(TupleWriter *writer, Slice bytes, Error *error) {
@@ -35,16 +43,20 @@ static bool write_bytes(TupleWriter *writer, Slice bytes, Error *error) {
 static bool flush(TupleWriter *writer, Error *error) {
     Slice pending = buffer_slice(&writer->pending);
     writer->pending.size = 0;
+    writer->due = 0;
     return write_bytes(writer, pending, error);
 }
 
 bool tuple_writer_batches(TupleWriter *writer, Slice frames, uint64_t rows, bool more_follows, Error *error) {
     bool is_first = !writer->rows;
+    /* The schema is repeated so that a split can start there. */
+    if (rows && writer->bytes + writer->pending.size >= writer->entry_due && !append_schema(writer, 0, error))
+        return false;
     writer->rows += rows;
     if (!more_follows || is_first || frames.size >= GATHER_SIZE / 2)
         return flush(writer, error) && write_bytes(writer, frames, error);
     Deadline now = deadline_in(0);
-    if (!writer->pending.size)
+    if (!writer->due)
         writer->due = now + GATHER_MILLISECONDS;
     buffer_append_slice(&writer->pending, frames);
     return buffer_check(&writer->pending, error) &&

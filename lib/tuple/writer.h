@@ -11,7 +11,7 @@ typedef struct {
     OutputFile *file;
     bool live;
     const Schema *schema; /* the last one declared; borrowed */
-    uint64_t rows, bytes;
+    uint64_t rows, bytes, entry_due;
     bool broken; /* a write failed, perhaps in mid-frame */
     Buffer pending;
     Deadline due; /* of what is pending */

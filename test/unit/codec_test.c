@@ -17,7 +17,8 @@ static void compress_into(const Codec *codec, Slice plain, Buffer *packed) {
 
 static Step decompress(const Codec *codec, Slice packed, size_t piece, Buffer *plain) {
     Error error;
-    Source *source = codec_reader_stack(source_in_pieces(packed, piece), codec, &error);
+    Source *source = codec_reader_stack(source_in_pieces(packed, piece), codec,
+                                        &(Decompression){.threads = 1 + (unsigned)random_below(3)}, &error);
     CHECK_OK(source);
     plain->size = 0;
     Step step = read_whole(source, plain, &error);
@@ -64,7 +65,8 @@ static void check_damage(const Codec *codec, Buffer *plain, Buffer *packed, Buff
         /* Right after its first frame, a zstd file is a whole one. */
         CHECK(step == STEP_FAILED || (codec == &codec_zstd && slice_equal(buffer_slice(back), buffer_slice(plain))));
     }
-    bool has_checksum = codec != &codec_hadoop_snappy && codec != &codec_hadoop_lz4;
+    /* Those without magic have no checksum, or only Adler-32, which short data can fool. */
+    bool has_checksum = codec->magic;
     for (size_t bit = 0; bit < 8 * packed->size; bit += 1 + random_below(3)) {
         packed->data[bit / 8] ^= (uint8_t)(1 << bit % 8);
         Step step = decompress(codec, buffer_slice(packed), 1000, back);

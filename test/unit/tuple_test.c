@@ -39,7 +39,7 @@ static void write_random_stream(Buffer *stream, uint32_t most_rows, Buffer *expe
         fields[i] = (Field){.name = {(const uint8_t *)&"abcde"[i], 1}, .kind = KIND_ANY};
     Schema schema = {fields, COLUMNS, .time_column = NO_COLUMN};
     Notice end = {.message = slice_of("")};
-    CHECK_OK(frame_append_begin(stream, 0, &error) && frame_append_schema(stream, &schema, 0, &error));
+    CHECK_OK(frame_append_begin(stream, 0, &error) && frame_append_schema(stream, &schema, 0, 0, &error));
     for (int batches = 0; batches < 2; batches++) {
         uint32_t rows = 1 + (uint32_t)random_below(most_rows), *selected = ARENA_ARRAY(&arena, uint32_t, rows),
                  count = 0;

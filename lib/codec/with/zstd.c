@@ -1,16 +1,14 @@
 /* Zstandard. It is written in the seekable format: independent frames, then a table of their sizes. */
+#include "codec/zstd.h"
+
 #include "codec/optional.h"
 
 #include <zstd.h>
 #include <zstd_errors.h>
 
-/* Our own skippable frame, after the first block. It promises a seek table, so a cut between frames shows. */
-static const uint8_t promise[] = {0x5d, 0x2a, 0x4d, 0x18, 8, 0, 0, 0, 's', 'e', 'e', 'k', 'a', 'b', 'l', 'e'};
-static const uint32_t seek_table_magic = 0x184d2a5e, seek_footer_magic = 0x8f92eab1;
-
 typedef struct {
     ZSTD_DCtx *context;
-    uint8_t head[sizeof promise];
+    uint8_t head[sizeof zstd_promise];
     size_t head_size;
 } ZstdState;
 
@@ -45,10 +43,8 @@ static bool run(Decoder *decoder, Error *error) {
     zstd->head_size += kept;
     decoder_advance(decoder, input.size - input.pos, output.size - output.pos);
     decoder->finished = result == 0;
-    if (decoder->finished && slice_equal((Slice){zstd->head, zstd->head_size}, (Slice){promise, sizeof promise}))
-        decoder->expects_more = true;
-    if (decoder->finished && load32(zstd->head) == seek_table_magic)
-        decoder->expects_more = false;
+    if (decoder->finished)
+        decoder->expects_more = zstd_expects_more((Slice){zstd->head, zstd->head_size}, decoder->expects_more);
     return check(result, error);
 }
 
@@ -83,17 +79,17 @@ static void join(Joiner *joiner, const PackedBlock *block, Buffer *out) {
     if (block) {
         append_frame(joiner, buffer_slice(&block->bytes), block->plain.size, out);
         if (!joiner->blocks)
-            append_frame(joiner, (Slice){promise, sizeof promise}, 0, out);
+            append_frame(joiner, (Slice){zstd_promise, sizeof zstd_promise}, 0, out);
         return;
     }
     if (!joiner->blocks)
         append_frame(joiner, (Slice){empty_frame, sizeof empty_frame}, 0, out);
-    buffer_append_number(out, seek_table_magic, 4);
+    buffer_append_number(out, ZSTD_SEEK_TABLE_MAGIC, 4);
     buffer_append_number(out, joiner->table.size + 9, 4);
     buffer_append_slice(out, buffer_slice(&joiner->table));
     buffer_append_number(out, joiner->table.size / 8, 4);
     buffer_append_byte(out, 0); /* the table has no checksums: the frames do */
-    buffer_append_number(out, seek_footer_magic, 4);
+    buffer_append_number(out, ZSTD_SEEK_FOOTER_MAGIC, 4);
 }
 
 static void release_encoder(Encoder *encoder) { ZSTD_freeCCtx(encoder->state); }
