@@ -65,7 +65,7 @@ in_parts() {
 	for file in $files; do
 		in_parts 7 "splitlines @ -c _raw $file | tuplecat"
 	done
-	in_parts 40 "tcompress @ -dc $files"
+	in_parts 40 "tcompress @ -dcf $files"
 	in_parts 5 'splitlines @ -c _line,_offset,bytes a.log.gz a.log | tuplecat --no-header'
 	in_parts 5 'tcompress -1 @ -c a.log | gzip -d'
 }

@@ -33,19 +33,12 @@ typedef struct {
     } out[FIELD_COUNT];
 } Access;
 
-static bool is_escaped(const uint8_t *text, size_t start, size_t at) {
-    size_t first = at;
-    while (first > start && text[first - 1] == '\\')
-        first--;
-    return (at - first) % 2;
-}
-
 /* A closing quote is followed by a space or the end, which also gets past quotes that a server did not escape. */
 ALWAYS_INLINE size_t find_closing(const Access *access, size_t start, size_t end) {
     const uint8_t *text = access->text;
     size_t at = scan_next(access->quotes, start, end);
-    while (at < end &&
-           UNLIKELY((text[at + 1] != ' ' && at + 1 < end) || (text[at - 1] == '\\' && is_escaped(text, start, at))))
+    while (at < end && UNLIKELY((text[at + 1] != ' ' && at + 1 < end) ||
+                                (text[at - 1] == '\\' && log_is_escaped(text + start, text + at))))
         at = scan_next(access->quotes, at + 1, end);
     return at;
 }
@@ -54,7 +47,7 @@ ALWAYS_INLINE size_t find_closing(const Access *access, size_t start, size_t end
 static bool has_odd_quotes(const Access *access, size_t start, size_t end) {
     bool odd = false;
     for (size_t at = start; (at = scan_next(access->quotes, at, end)) < end; at++)
-        odd ^= !is_escaped(access->text, start, at);
+        odd ^= !log_is_escaped(access->text + start, access->text + at);
     return odd;
 }
 
@@ -138,15 +131,11 @@ ALWAYS_INLINE const char *split_start(Access *access, uint32_t row, size_t start
 }
 
 ALWAYS_INLINE void split_request(Access *access, uint32_t row, size_t start, size_t end) {
-    const uint8_t *text = access->text;
-    size_t method = scan_next(access->spaces, start, end), protocol = end - 8;
-    if (UNLIKELY(load32(text + protocol - 1) != load32(" HTT") || text[protocol + 4] != '/'))
-        protocol = end - 6;
-    bool regular = protocol > method + 2 && load32(text + protocol - 1) == load32(" HTT") &&
-                   load16(text + protocol + 3) == load16("P/") && is_letter(text[start]) && is_letter(text[method - 1]);
-    access->out[METHOD].spans[row] = regular ? span_between(start, method) : NULL_SPAN;
-    access->out[PATH].spans[row] = regular ? span_between(method + 1, protocol - 1) : span_between(start, end);
-    access->out[PROTOCOL].spans[row] = regular ? span_between(protocol, end) : NULL_SPAN;
+    Span parts[3];
+    log_split_request(access->text, start, scan_next(access->spaces, start, end), end, parts);
+    access->out[METHOD].spans[row] = parts[0];
+    access->out[PATH].spans[row] = parts[1];
+    access->out[PROTOCOL].spans[row] = parts[2];
 }
 
 /* Reads a count or a dash at `*at`, and moves to its end. */

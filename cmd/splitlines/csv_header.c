@@ -151,14 +151,6 @@ static bool has_blank_layout(Sample *sample, const CsvRecord *header) {
     return all;
 }
 
-/* Without a header, --schema names the columns in order, unless it uses the names c1, c2... */
-static Slice declared_name(const Settings *settings, uint32_t column) {
-    const Field *declared = &settings->declared;
-    Slice first = declared->child_count ? declared->children[0].name : slice_of("");
-    bool numbered = first.size > 1 && first.data[0] == 'c' && is_digit(first.data[1]);
-    return column < declared->child_count && !numbered ? declared->children[column].name : slice_of("");
-}
-
 static bool name_columns(Sample *sample, const CsvRecord *header, Error *error) {
     Input *input = sample->input;
     if (header->broken_at != UINT32_MAX && !input->settings->no_header)
@@ -171,7 +163,7 @@ static bool name_columns(Sample *sample, const CsvRecord *header, Error *error) 
     Field *fields = ARENA_ARRAY(&input->arena, Field, header->fields);
     for (uint32_t i = 0, at = header->span.start; fields && i < header->fields; i++) {
         Slice name = input->settings->no_header
-                         ? declared_name(input->settings, i)
+                         ? settings_declared_name(input->settings, i)
                          : slice_trim(parser_slice(&sample->parser, csv_take_field(&sample->parser, &at)));
         fields[i] = (Field){.name = {arena_copy(&input->arena, name.data, name.size), name.size}, .kind = KIND_UNTYPED};
         if (!fields[i].name.data)

@@ -16,7 +16,19 @@ static bool split_lines(Parser *parser, Error *error) {
 
 const Format format_lines = {.name = "lines", .start = start_lines, .split = split_lines};
 
-static const Format *const formats[] = {[FORMAT_LINES] = &format_lines, &format_csv, &format_tsv, &format_access};
+/* Where two logs fit equally well, the earlier wins. */
+static const Format *const formats[] = {
+    [FORMAT_LINES] = &format_lines,
+    &format_csv,
+    &format_tsv,
+    &format_jsonl,
+    &format_access,
+    &format_error,
+    &format_log4j,
+    &format_syslog,
+    &format_logfmt,
+    &format_pig,
+};
 
 const char *format_name(int index) { return index < (int)COUNT_OF(formats) ? formats[index]->name : NULL; }
 
@@ -29,36 +41,35 @@ static const Format *find_by_ending(const char *path) {
     return NULL;
 }
 
-/* Runs the format's own parser over the first records. */
-static bool most_lines_fit(Input *input, const Format *format, bool *fit, Error *error) {
-    Arena arena = {0};
-    Buffer text = {0};
-    Parser parser = {.arena = &arena, .on_trial = true, .owned = WHOLE_FILE};
-    input->format = format;
-    input_set_line_rule(input);
-    buffer_append_slice(&text, input->head);
-    Step step = step_from(buffer_check(&text, error) && format->start(input, error) &&
-                          parser_begin(&parser, input, &text, true, error));
-    if (step == STEP_OK)
-        step = parser_next(&parser, error);
-    *fit = step == STEP_OK && parser.selection.count > parser.fault_count;
-    parser_free(&parser);
-    buffer_free(&text);
-    arena_free(&arena);
-    return step != STEP_FAILED;
+const Format *format_stated(const Input *input) {
+    const Settings *settings = input->settings;
+    if (input->is_json_values)
+        return &format_jsonl;
+    if (settings->regex || settings->log_format)
+        return settings->regex ? &format_regex : &format_custom;
+    const Format *format = settings->format != FORMAT_UNSET    ? formats[settings->format]
+                           : settings->wrapper == WRAPPER_NONE ? find_by_ending(input->path)
+                                                               : NULL;
+    return !format && (settings->delimiter || settings->no_header || settings->decimal_comma) ? &format_csv : format;
 }
 
+/* Each log's own parser is tried on the first records. */
 bool format_choose(Input *input, Error *error) {
-    const Settings *settings = input->settings;
-    const Format *format = settings->format == FORMAT_UNSET ? find_by_ending(input->path) : formats[settings->format];
-    if (!format && (settings->delimiter || settings->no_header || settings->decimal_comma))
-        format = &format_csv;
-    for (size_t i = 0; !format && i < COUNT_OF(formats); i++) {
-        bool fit = false;
-        if (formats[i]->is_log && !most_lines_fit(input, formats[i], &fit, error))
+    enum { TRIAL_RECORDS = 50 };
+    const Format *best = format_stated(input);
+    bool is_settled = best;
+    for (uint32_t i = 0, most = 0, sound, bad; !is_settled && i < COUNT_OF(formats); i++) {
+        if (!formats[i]->is_log)
+            continue;
+        input_set_format(input, formats[i]);
+        if (!formats[i]->start(input, error) || !parser_try(&(Parser){0}, input, TRIAL_RECORDS, &sound, &bad, error))
             return false;
-        format = fit ? formats[i] : NULL;
+        if (sound > bad && sound > most) {
+            best = formats[i];
+            most = sound;
+            is_settled = !bad && (sound == TRIAL_RECORDS || !input->joins_lines);
+        }
     }
-    input->format = format ? format : &format_lines;
+    input_set_format(input, best ? best : &format_lines);
     return true;
 }

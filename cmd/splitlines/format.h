@@ -6,7 +6,7 @@
 
 struct Format {
     const char *name;
-    const char *endings[2];
+    const char *endings[3];
     /* It is recognised by content; blank lines and leading NULs mean nothing; a lone CR is data. */
     bool is_log;
     bool has_header; /* so that its files may differ in their columns */
@@ -17,15 +17,20 @@ struct Format {
     bool (*find_records)(Parser *parser, Error *error);
     /* Fills the wanted fields of the selected records, and rejects the bad ones whatever is wanted. */
     bool (*split)(Parser *parser, Error *error);
+    /* May be NULL. If not, the lines that do not start a record join the one before. */
+    bool (*starts_record)(Slice line);
     /* May be NULL. See LineReader; the context is the input. */
     size_t (*prefer_cut)(const void *input, Slice lines);
 };
 
-extern const Format format_lines, format_csv, format_tsv, format_access;
+extern const Format format_lines, format_csv, format_tsv, format_jsonl, format_logfmt, format_access, format_syslog,
+    format_log4j, format_error, format_pig, format_regex, format_custom;
 
 /* For an option's choices. */
 const char *format_name(int index);
 
+/* As the options or the name say, or NULL. */
+const Format *format_stated(const Input *input);
 /* Sets the input's format: as asked, else by its name, else by its first lines. */
 bool format_choose(Input *input, Error *error);
 

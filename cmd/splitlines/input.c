@@ -1,17 +1,36 @@
 #include "splitlines/input.h"
 
 #include "line/split.h"
+#include "splitlines/adapters.h"
 #include "splitlines/format.h"
+
+#include <time.h>
+#include <unistd.h>
 
 /* A slow pipe's head is what comes in this long after the first line. */
 enum { HEAD_SIZE = 64 * 1024, HEAD_MILLISECONDS = 20 };
 
-void input_set_line_rule(Input *input) {
-    const Slice separator = input->settings->separator, head = input->head;
+void input_set_format(Input *input, const Format *format) {
+    const Slice separator = input->is_json_values ? slice_of(JSON_VALUE_SEPARATOR) : input->settings->separator,
+                head = input->head;
     bool has_feeds = memchr(head.data, '\n', head.size) || !memchr(head.data, '\r', head.size);
-    bool is_log = input->format && input->format->is_log;
-    input->rule = (LineRule){separator.size ? ENDS_CUSTOM : is_log && has_feeds ? ENDS_LF : ENDS_ANY, separator};
-    input->skips_blanks = is_log;
+    input->format = format;
+    input->rule = (LineRule){separator.size                ? ENDS_CUSTOM
+                             : format->is_log && has_feeds ? ENDS_LF
+                                                           : ENDS_ANY,
+                             separator};
+    input->skips_blanks = format->is_log;
+    input->joins_lines = input->settings->record_start || format->starts_record;
+    input->marked.size = 0;
+}
+
+bool input_starts_record(const Input *input, Matcher **matcher, Slice line) {
+    const Regex *start = input->settings->record_start;
+    if (slice_starts_with(line, slice_of(UNWRAP_FAULT_MARK)))
+        return true;
+    while (line.size && !line.data[0])
+        line = slice_from(line, 1);
+    return start ? regex_match(start, matcher, line, 0, &(Error){0}) != STEP_END : input->format->starts_record(line);
 }
 
 /* Takes the whole lines within `size` bytes, of which more than `known` bytes are worth waiting for. */
@@ -47,8 +66,9 @@ Step input_extend_head(Input *input, Error *error) {
 }
 
 static size_t first_line_size(const Input *input, Slice text) {
-    size_t end = line_first_end(&input->rule, text);
-    return end + line_terminator_size(&input->rule, text, end);
+    size_t size = text.size;
+    line_take(&input->rule, &text);
+    return size - text.size;
 }
 
 void input_consume(Input *input, size_t size) {
@@ -109,7 +129,7 @@ static bool open_text(Input *input, Error *error) {
     if (!encoding && (source_starts_with(input->source, slice_of("\xff\xfe")) ||
                       source_starts_with(input->source, slice_of("\xfe\xff"))))
         encoding = "UTF-16";
-    input->is_recoded = encoding;
+    input->is_adapted = encoding;
     if (encoding)
         input->source = source_recode(input->source, encoding, error);
     if (input->source)
@@ -117,15 +137,34 @@ static bool open_text(Input *input, Error *error) {
     return input->source;
 }
 
+static bool adapt(Input *input, Error *error) {
+    const Settings *settings = input->settings;
+    const Format *stated = format_stated(input);
+    struct stat status;
+    bool is_file = (strcmp(input->path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(input->path, &status)) == 0 &&
+                   S_ISREG(status.st_mode);
+    input->modified = is_file ? status.st_mtime : time(NULL);
+    input->is_json_values = settings->wrapper == WRAPPER_NONE && !settings->separator.size && !settings->record_start &&
+                            (!stated || stated == &format_jsonl) && json_values_detect(input->source);
+    input->is_adapted |= input->is_json_values || settings->wrapper != WRAPPER_NONE;
+    if (settings->wrapper != WRAPPER_NONE)
+        input->source = unwrap_stack(input->source, (Wrapper)settings->wrapper, settings->max_line, error);
+    else if (input->is_json_values)
+        input->source = json_values_stack(input->source, error);
+    return input->source;
+}
+
 static bool is_blank(Slice text) {
-    while (text.size && strchr(" \t\r\n", text.data[0]))
+    while (text.size && strchr(" \t\r\n" JSON_VALUE_SEPARATOR, text.data[0]))
         text = slice_from(text, 1);
     return !text.size;
 }
 
 static bool start_format(Input *input, Error *error) {
-    input_set_line_rule(input);
-    if (!skip_hole(input, error) || !refill_head(input, error) || !skip_lines(input, error))
+    if (!skip_hole(input, error) || !adapt(input, error))
+        return false;
+    input_set_format(input, &format_lines);
+    if (!refill_head(input, error) || !skip_lines(input, error))
         return false;
     Step step = STEP_OK;
     while (step == STEP_OK && input->settings->format != FORMAT_LINES && input->head.size < HEAD_SIZE / 2 &&
@@ -134,8 +173,8 @@ static bool start_format(Input *input, Error *error) {
     input->is_empty = input->head_is_all && is_blank(input->head);
     if (step == STEP_FAILED || !format_choose(input, error))
         return false;
-    input_set_line_rule(input);
-    input->marked.size = 0;
+    if (input->joins_lines && input->format->find_records)
+        return error_usage(error, "--record-start does not go with a table, whose quotes join its lines");
     return input->format->start(input, error);
 }
 
@@ -160,8 +199,22 @@ static bool pass_bytes(Source *source, uint64_t position, Error *error) {
     return step != STEP_FAILED;
 }
 
+/* They end a record of the split before. */
+static bool skip_joined_lines(Input *input, Error *error) {
+    Matcher *matcher = NULL;
+    bool sound = refill_head(input, error);
+    while (
+        sound && input->head.size &&
+        !input_starts_record(input, &matcher, line_take(&input->rule, &(Slice){input->head.data, input->head.size}))) {
+        input_consume(input, first_line_size(input, input->head));
+        sound = input->head.size || refill_head(input, error);
+    }
+    matcher_free(matcher);
+    return sound;
+}
+
 static bool enter_range(Input *input, ByteRange range, const InputNeeds *needs, Error *error) {
-    if (input->is_recoded) {
+    if (input->is_adapted) {
         input->source->has_first_byte = !range.start;
         input->source->owned.end = range.start ? 0 : UINT64_MAX;
         return true;
@@ -177,7 +230,8 @@ static bool enter_range(Input *input, ByteRange range, const InputNeeds *needs, 
     if (!input->is_mid_file)
         return pass_bytes(input->source, first_record, error);
     input->next_line = 1;
-    return line_skip_rest(&input->rule, input->source, error);
+    return line_skip_rest(&input->rule, input->source, error) &&
+           (!input->joins_lines || skip_joined_lines(input, error));
 }
 
 bool input_enter_range(Input *input, ByteRange range, const InputNeeds *needs, Error *error) {

@@ -15,7 +15,9 @@ typedef struct {
     Slice head;       /* the next whole lines, valid while the format is chosen and started */
     bool head_is_all; /* the source ends with them */
     bool is_empty;    /* it has no records and no header, so it says nothing about the format */
-    bool is_recoded;
+    bool is_adapted;  /* its text is not the file's own bytes, so it cannot be split */
+    bool is_json_values, joins_lines;
+    int64_t modified; /* seconds since 1970 */
     bool is_mid_file; /* so its lines are counted from the start of the split */
     uint64_t next_line;
     const Format *format;
@@ -25,6 +27,7 @@ typedef struct {
     Schema schema;
     Slice marked; /* the bytes that it wants bitmaps of */
     bool skips_blanks, is_quoted;
+    unsigned first_month; /* of a log without years, or 0 */
     const void *detail;
 
     uint32_t *places; /* of its columns among those of all inputs */
@@ -46,7 +49,10 @@ void input_free(Input *input);
 
 /* For formats. */
 
-void input_set_line_rule(Input *input);
+/* Also sets what follows from it, such as the line rule. */
+void input_set_format(Input *input, const Format *format);
+/* For an input that joins lines. */
+bool input_starts_record(const Input *input, Matcher **matcher, Slice line);
 /* Makes the head longer by at least a line. STEP_END: it cannot be, or would pass --max-line. */
 Step input_extend_head(Input *input, Error *error);
 /* Consumes the head's first `size` bytes, which are whole lines. */

@@ -1,6 +1,6 @@
 #include "splitlines/log_text.h"
 
-#include "base/calendar.h"
+#include "tuple/json.h"
 
 bool web_day_read(WebDay *day, const uint8_t *text) {
     int32_t offset;
@@ -21,6 +21,9 @@ uint8_t *log_unescape(uint8_t *to, Slice value) {
         if (*at == '\\' && end - at > 3 && at[1] == 'x' && hex_value(at[2]) >= 0 && hex_value(at[3]) >= 0) {
             *to++ = (uint8_t)(hex_value(at[2]) << 4 | hex_value(at[3]));
             at += 3;
+        } else if (*at == '\\' && end - at > 5 && at[1] == 'u') {
+            to = json_unescape(to, (Slice){at, 6});
+            at += 5;
         } else {
             *to++ = letter ? (uint8_t)meanings[letter - letters] : *at;
             at += letter != NULL;

@@ -3,6 +3,7 @@
 #define SPLITLINES_LOG_TEXT_H
 
 #include "splitlines/parser.h"
+#include "splitlines/times.h"
 
 /* 04/Mar/2021:10:00:00 +0000 */
 enum { WEB_TIME_SIZE = 26 };
@@ -16,27 +17,34 @@ typedef struct {
 
 bool web_day_read(WebDay *day, const uint8_t *text);
 
-/* The seconds in HH:MM:SS, or -1. */
-static inline int32_t log_clock_seconds(const uint8_t *text) {
-    const uint64_t colons = UINT64_C(0x0000ff0000ff0000), ones = UINT64_MAX / 255;
-    uint64_t digits = load64(text) ^ load64("00:00:00");
-    uint64_t pairs = digits * 10 + (digits >> 8);
-    unsigned hours = pairs & 0xff, minutes = pairs >> 24 & 0xff, seconds = pairs >> 48 & 0xff;
-    if ((digits & colons) | ((digits | (digits + ones * 6)) & ones * 0xf0) || hours > 23 || minutes > 59 ||
-        seconds > 59U + (minutes == 59))
-        return -1;
-    return (int32_t)(hours * 3600 + minutes * 60 + seconds);
-}
-
 /* Reads WEB_TIME_SIZE bytes as seconds since 1970. */
 static inline bool web_time_read(WebDay *day, const uint8_t *text, int64_t *seconds) {
     bool known =
         day->date == load64(text) && day->year == load32(text + 8) && day->zone == load64(text + 18) >> 16 && day->date;
-    int32_t clock = log_clock_seconds(text + 12);
+    int32_t clock = times_read_clock(text + 12);
     if (UNLIKELY(!known && !web_day_read(day, text)))
         return false;
     *seconds = day->midnight + clock;
     return clock >= 0;
+}
+
+/* Whether an odd number of backslashes, from `start` on, stands before `at`. */
+static inline bool log_is_escaped(const uint8_t *start, const uint8_t *at) {
+    const uint8_t *first = at;
+    while (first > start && first[-1] == '\\')
+        first--;
+    return (at - first) % 2;
+}
+
+/* Method, path and protocol, given where the first space is. An odd request goes whole into the path. */
+ALWAYS_INLINE void log_split_request(const uint8_t *text, size_t start, size_t space, size_t end, Span parts[3]) {
+    bool regular = end >= space + 9 && is_letter(text[start]) && is_letter(text[space - 1]);
+    size_t protocol = regular && load32(text + end - 9) == load32(" HTT") ? end - 8 : end - 6;
+    regular = regular && protocol > space + 2 && load32(text + protocol - 1) == load32(" HTT") &&
+              load16(text + protocol + 3) == load16("P/");
+    parts[0] = regular ? span_between(start, space) : NULL_SPAN;
+    parts[1] = regular ? span_between(space + 1, protocol - 1) : span_between(start, end);
+    parts[2] = regular ? span_between(protocol, end) : NULL_SPAN;
 }
 
 /* Undoes \", \\, \n, \xNN and the like. */

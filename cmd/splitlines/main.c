@@ -7,7 +7,8 @@
 /* Where there is nothing to read, nothing says that a column is missing: the schema is left open. */
 static bool add_empty_input(Plan *plan, const Input *input, Error *error) {
     Schema unknown = {.time_column = NO_COLUMN, .open = true};
-    bool has_columns = plan->settings->format != FORMAT_UNSET && input->schema.count;
+    bool has_columns =
+        (plan->settings->format != FORMAT_UNSET || input->format != &format_lines) && input->schema.count;
     return schema_union_add(&plan->inputs, has_columns ? &input->schema : &unknown, NULL, error);
 }
 
@@ -77,12 +78,13 @@ static bool split(Settings *settings, Plan *plan, Sink *sink, Error *error) {
 int main(int argc, char **argv) {
     static Settings settings;
     static Sink sink;
-    Plan plan = {.settings = &settings};
+    Plan plan = {.settings = &settings, .lock = PTHREAD_MUTEX_INITIALIZER};
     Error error;
     bool done = settings_read(&settings, argc, argv, &error) && split(&settings, &plan, &sink, &error);
     if (settings.describe)
         settings.output.format = OUTPUT_TEXT;
     sink_close(&sink, &settings.tool, &settings.output, done ? NULL : &error);
     plan_free(&plan);
+    settings_free(&settings);
     return tool_finish(&settings.tool);
 }

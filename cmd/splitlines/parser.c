@@ -1,14 +1,17 @@
 #include "splitlines/parser.h"
 
 #include "base/scan.h"
+#include "splitlines/adapters.h"
 #include "splitlines/format.h"
+
+#include "tuple/json.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 /* A value may be decoded in up to this many steps, each of which copies it. */
-enum { TRIAL_RECORDS = 50, DECODING_STEPS = 3 };
+enum { DECODING_STEPS = 3 };
 
 bool parser_list(const Parser *parser, const uint64_t *bitmap, Buffer *positions, Error *error) {
     const ScanKernels *scan = scan_kernels();
@@ -33,6 +36,7 @@ bool parser_begin(Parser *parser, const Input *input, Buffer *text, bool is_last
     parser->text = buffer_slice(text);
     parser->is_last = is_last;
     parser->ends_are_lines = true;
+    parser->texts++;
     parser->at = parser->next_end = 0;
     if (!line_mark(&input->rule, parser->text, input->marked, &parser->marks, error))
         return false;
@@ -46,7 +50,9 @@ static bool trim_blank(const Parser *parser, Span *record) {
     for (; record->size && !text[record->start]; record->size--)
         record->start++;
     /* Ctrl-Z is how DOS ends a file. */
-    return !slice_trim(parser_slice(parser, *record)).size || (record->size == 1 && text[record->start] == 0x1a);
+    Slice line = parser_slice(parser, *record);
+    return json_skip_blanks(line.data, line.data + line.size) == line.data + line.size ||
+           (line.size == 1 && line.data[0] == 0x1a);
 }
 
 static void find_lines(Parser *parser) {
@@ -65,6 +71,36 @@ static void find_lines(Parser *parser) {
     parser->rows = rows;
     parser->at = at;
     parser->next_end = (size_t)(end - BUFFER_ITEMS(&parser->ends, uint32_t));
+}
+
+/* A record runs from a line that starts one to the last line before the next that is not blank. */
+static void find_joined_lines(Parser *parser) {
+    const Input *input = parser->input;
+    const uint32_t *ends = BUFFER_ITEMS(&parser->ends, uint32_t);
+    for (; parser->at < parser->text.size; parser->next_end++) {
+        uint32_t end = ends[parser->next_end];
+        Span line = span_between(parser->at, end);
+        bool is_blank = UNLIKELY(parser->text.data[line.start] <= ' ' || !line.size) && trim_blank(parser, &line);
+        bool starts =
+            !is_blank && (!parser->rows || input_starts_record(input, &parser->matcher, parser_slice(parser, line)));
+        if (starts && parser->rows == parser->row_limit)
+            break;
+        if (starts)
+            parser->records[parser->rows++] = line;
+        else if (!is_blank)
+            parser->records[parser->rows - 1].size = end - parser->records[parser->rows - 1].start;
+        parser->at = end + line_terminator_size(&input->rule, parser->text, end);
+    }
+}
+
+static void reject_unwrapped(Parser *parser) {
+    Slice mark = slice_of(UNWRAP_FAULT_MARK);
+    for (uint32_t row = 0; row < parser->rows; row++)
+        if (slice_starts_with(parser_slice(parser, parser->records[row]), mark)) {
+            parser->records[row] = span_between(parser->records[row].start + mark.size,
+                                                parser->records[row].start + parser->records[row].size);
+            parser_reject(parser, row, "it is not in the form that --unwrap names");
+        }
 }
 
 static void apply_limits(Parser *parser) {
@@ -123,7 +159,10 @@ static bool start_batch(Parser *parser, Error *error) {
     const Schema *schema = &parser->input->schema;
     parser->buffer->size = parser->text.size;
     parser->rows = parser->fault_count = 0;
-    parser->row_limit = parser->on_trial ? TRIAL_RECORDS : batch_row_limit(schema->count);
+    parser->row_limit = parser->on_trial
+                            ? parser->trial_rows
+                            : batch_row_limit(schema->open ? parser->plan->inputs->count / 8 : schema->count);
+    parser->field_count = schema->count;
     parser->records = ARENA_ARRAY(parser->arena, Span, parser->row_limit);
     parser->faults = NULL;
     parser->fields = ARENA_ZEROED(parser->arena, Vector, schema->count);
@@ -136,12 +175,20 @@ Step parser_next(Parser *parser, Error *error) {
     const char *grep = parser->on_trial ? NULL : parser->input->settings->grep;
     if (!start_batch(parser, error))
         return STEP_FAILED;
-    if (!format->find_records)
+    if (parser->input->joins_lines)
+        find_joined_lines(parser);
+    else if (!format->find_records)
         find_lines(parser);
     else if (!format->find_records(parser, error))
         return STEP_FAILED;
     if (!parser->rows)
         return STEP_END;
+    Span *last = &parser->records[parser->rows - 1];
+    /* A log that was cut between a CR and its LF. */
+    last->size -= parser->input->rule.ends == ENDS_LF && last->start + last->size == parser->text.size &&
+                  parser->text.data[parser->text.size - 1] == '\r';
+    if (parser->input->settings->wrapper != WRAPPER_NONE)
+        reject_unwrapped(parser);
     apply_limits(parser);
     select_owned(parser);
     return step_from((!grep || apply_grep(parser, slice_of(grep), error)) && parser_drop_faults(parser, error) &&
@@ -155,6 +202,28 @@ void parser_free(Parser *parser) {
         parser->release_state(parser->state);
     free(parser->state);
     parser->state = NULL;
+    matcher_free(parser->matcher);
+}
+
+bool parser_try(Parser *parser, const Input *input, uint32_t most, uint32_t *sound, uint32_t *bad, Error *error) {
+    Arena arena = {0};
+    Buffer text = {0};
+    parser->arena = &arena;
+    parser->on_trial = true;
+    parser->trial_rows = most;
+    parser->owned = WHOLE_FILE;
+    buffer_append_slice(&text, input->head);
+    Step step = step_from(buffer_check(&text, error) && parser_begin(parser, input, &text, true, error));
+    if (step == STEP_OK)
+        step = parser_next(parser, error);
+    *sound = step == STEP_OK ? parser->selection.count : 0;
+    *bad = parser->fault_count;
+    parser_free(parser);
+    buffer_free(&text);
+    arena_free(&arena);
+    parser->arena = NULL;
+    parser->buffer = NULL;
+    return step != STEP_FAILED;
 }
 
 void *parser_state(Parser *parser, size_t size, void (*release)(void *state), Error *error) {

@@ -3,29 +3,36 @@
 #define SPLITLINES_PARSER_H
 
 #include "splitlines/input.h"
+#include "splitlines/view.h"
 
 /* In a span that a format fills: the field is null. */
 #define NULL_SPAN ((Span){UINT32_MAX, 0})
 
 /* Zero-initialise it and set `arena`. It keeps its buffers from text to text. */
 typedef struct {
-    Arena *arena;       /* lasts for one batch */
-    const bool *wanted; /* by the input's columns; NULL: none */
-    bool on_trial;      /* only the first records are looked at, to see whether they fit */
-    ByteRange owned;    /* where in the text the records that count start */
-    bool explains;      /* faults are worth a detailed reason */
+    Arena *arena;         /* lasts for one batch */
+    const PlanView *plan; /* NULL: no field is wanted */
+    /* For an open schema, whose fields are the plan's own columns: finds a key's, or NO_COLUMN. May change the plan. */
+    bool (*place_key)(void *owner, Slice name, uint32_t *column, Error *error);
+    void *key_owner;
+    uint32_t trial_rows;
+    bool on_trial;   /* only the first records are looked at, to see whether they fit */
+    ByteRange owned; /* where in the text the records that count start */
+    bool explains;   /* faults are worth a detailed reason */
 
     /* The text. Decoded values are appended to its buffer, which has room for them, so one base serves all spans. */
     const Input *input;
     Buffer *buffer;
     Slice text;
+    uint64_t texts; /* so far */
     bool is_last;
     LineMarks marks;
     Buffer ends; /* uint32_t: where each record ends */
     size_t next_end;
     bool ends_are_lines; /* no record has more than one line */
     size_t at;           /* where the next record starts */
-    void *state;         /* the format's own */
+    Matcher *matcher;
+    void *state; /* the format's own */
     void (*release_state)(void *state);
 
     /* The batch. */
@@ -35,6 +42,7 @@ typedef struct {
     const char **faults; /* why a row is bad, or NULL; no array if none is */
     const char **fault_room;
     uint32_t fault_count;
+    uint32_t field_count;
     Vector *fields; /* by the input's columns */
 } Parser;
 
@@ -43,6 +51,8 @@ bool parser_begin(Parser *parser, const Input *input, Buffer *text, bool is_last
 /* Makes the next batch. After STEP_END, any text from `at` on is a record that continues in the next chunk. */
 Step parser_next(Parser *parser, Error *error);
 void parser_free(Parser *parser);
+/* Runs a zeroed parser over up to `most` records of the head, counts them, and frees it. */
+bool parser_try(Parser *parser, const Input *input, uint32_t most, uint32_t *sound, uint32_t *bad, Error *error);
 
 /* For formats. */
 
@@ -52,8 +62,13 @@ static inline Slice parser_slice(const Parser *parser, Span span) {
 
 static inline Span span_between(size_t start, size_t end) { return (Span){(uint32_t)start, (uint32_t)(end - start)}; }
 
+/* The field's column in the plan. */
+static inline uint32_t parser_place(const Parser *parser, uint32_t field) {
+    return parser->input->schema.open ? field : parser->input->places[field];
+}
+
 static inline bool parser_wants(const Parser *parser, uint32_t field) {
-    return parser->wanted && parser->wanted[field];
+    return parser->plan && plan_needs(parser->plan, parser_place(parser, field));
 }
 
 static inline Vector parser_records(const Parser *parser, Kind kind) {

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "splitlines/format.h"
+#include "splitlines/times.h"
 #include "tuple/demand.h"
 
 #include <stdlib.h>
@@ -13,6 +14,13 @@ static const Field meta_fields[] = {
 };
 
 static const Schema meta_schema = {.fields = meta_fields, .count = META_UNPARSED - META_RAW};
+
+static const Field time_type = {FIELD_NAME("time"), .kind = KIND_TIMESTAMP, .scale = SCALE_VARIES};
+
+static void ask_about(Plan *plan, uint32_t place) {
+    const Schema *output = plan->output.schema;
+    plan->unread[place] = !demand_includes(plan->reader, output->fields[place].name, place == output->time_column);
+}
 
 static bool add_output(Plan *plan, uint32_t origin, Error *error) {
     const Schema *inputs = plan->inputs.schema;
@@ -26,10 +34,12 @@ static bool add_output(Plan *plan, uint32_t origin, Error *error) {
     if (place != NO_COLUMN)
         return plan->origins[place] == origin ||
                error_usage(error, "the input has a column '%s' of its own", text_excerpt(field.name).text);
-    if (!schema_union_append(&plan->output, &field, origin == inputs->time_column, error))
+    if (!schema_union_append(&plan->output, &field, origin == plan->view.time_column, error))
         return false;
     place = plan->output.schema->count - 1;
     plan->origins[place] = origin;
+    if (plan->unread)
+        ask_about(plan, place);
     if (!is_meta)
         plan->uses[origin].output = place;
     plan->needs.lines |= origin == META_LINE;
@@ -45,18 +55,31 @@ static void find_declarations(Plan *plan) {
         uint32_t found = schema_find(&declared, inputs->fields[i].name);
         bool mutual = found != NO_COLUMN && schema_find(inputs, declared.fields[found].name) == i;
         plan->uses[i] = (ColumnUse){mutual ? &declared.fields[found] : NULL, NO_COLUMN};
+        if (plan->view.time_column == NO_COLUMN && i == inputs->time_column)
+            plan->view.time_column = i;
+        if (i == plan->view.time_column && (plan->settings->time || plan->settings->time_format))
+            plan->uses[i].declared = &time_type;
     }
 }
 
 static void publish(Plan *plan) {
     plan->planned = plan->inputs.schema->count;
-    plan->view = (PlanView){plan->inputs.schema, plan->output.schema, plan->uses, plan->origins, plan->view.unread};
+    plan->view = (PlanView){plan->inputs.schema, plan->output.schema, plan->uses,
+                            plan->origins,       plan->unread,        plan->view.time_column};
 }
 
 static bool add_outputs_from(Plan *plan, uint32_t first, Error *error) {
     for (uint32_t i = first; i < plan->inputs.schema->count; i++)
         if (!add_output(plan, i, error))
             return false;
+    return true;
+}
+
+static bool plan_new_columns(Plan *plan, Error *error) {
+    find_declarations(plan);
+    if (plan->takes_all && !add_outputs_from(plan, plan->planned, error))
+        return false;
+    publish(plan);
     return true;
 }
 
@@ -72,15 +95,12 @@ bool plan_add_input(Plan *plan, Input *input, Error *error) {
     input->places = ARENA_ARRAY(&input->arena, uint32_t, input->schema.count);
     if (!input->places)
         return error_memory(error);
+    /* Once reading has begun, keys become columns only as the records show them, in order. */
+    if (plan->uses && input->schema.open)
+        return true;
     if (!schema_union_add(&plan->inputs, &input->schema, input->places, error))
         return error_place(error, "%s", name);
-    if (!plan->uses)
-        return true;
-    find_declarations(plan);
-    if (plan->takes_all && !add_outputs_from(plan, plan->planned, error))
-        return false;
-    publish(plan);
-    return true;
+    return !plan->uses || plan_new_columns(plan, error);
 }
 
 /* An open schema may yet show the column, so it is made now. */
@@ -92,6 +112,7 @@ static bool require_column(Plan *plan, Slice name, uint32_t *place, Error *error
     if (!inputs->open)
         return schema_explain_missing(inputs, name, error);
     *place = inputs->count;
+    buffer_append_number(&plan->promised, *place, sizeof *place);
     return schema_union_append(&plan->inputs, &(Field){.name = name, .kind = KIND_ANY}, false, error);
 }
 
@@ -138,6 +159,12 @@ bool plan_start(Plan *plan, Error *error) {
     for (uint32_t i = 0, place; i < declared->child_count; i++)
         if (!require_column(plan, declared->children[i].name, &place, error))
             return error_place(error, "--schema");
+    plan->view.time_column = NO_COLUMN;
+    if (plan->settings->time && !require_column(plan, slice_of(plan->settings->time), &plan->view.time_column, error))
+        return error_place(error, "--time");
+    const Schema *inputs = plan->inputs.schema;
+    if (plan->settings->time_format && !plan->settings->time && inputs->time_column == NO_COLUMN && !inputs->open)
+        return error_usage(error, "--time-format needs --time, to name the column");
     Buffer origins = {0};
     bool started =
         (resolve_columns(plan, &origins, error) || error_place(error, "-c")) && choose_outputs(plan, &origins, error);
@@ -147,17 +174,78 @@ bool plan_start(Plan *plan, Error *error) {
 }
 
 void plan_ask_reader(Plan *plan, int pipe) {
-    const Schema *output = plan->view.output;
-    if (plan->view.unread || !demand_is_known(pipe))
+    if (plan->unread || !demand_is_known(pipe))
         return;
-    bool *unread = calloc(SCHEMA_MAX_COLUMNS, sizeof *unread);
-    for (uint32_t i = 0; unread && i < output->count; i++)
-        unread[i] = !demand_includes(pipe, output->fields[i].name, i == output->time_column);
-    plan->view.unread = unread;
+    plan->reader = pipe;
+    plan->view.unread = plan->unread = calloc(SCHEMA_MAX_COLUMNS, sizeof *plan->unread);
+    for (uint32_t i = 0; plan->unread && i < plan->output.schema->count; i++)
+        ask_about(plan, i);
+}
+
+/* The place among the promised columns of the one that has this name in any case, or SIZE_MAX. */
+static size_t find_promised(const Plan *plan, Slice name, bool exactly) {
+    for (size_t i = 0; i < BUFFER_COUNT(&plan->promised, uint32_t); i++) {
+        Slice promised = plan->inputs.schema->fields[BUFFER_ITEMS(&plan->promised, uint32_t)[i]].name;
+        if (exactly ? slice_equal(promised, name) : slice_equal_ignoring_case(promised, name))
+            return i;
+    }
+    return SIZE_MAX;
+}
+
+static bool may_become_time(const Plan *plan, Slice name) {
+    return plan->view.time_column == NO_COLUMN && times_is_time_name(name);
+}
+
+bool plan_find_key(const Plan *plan, Slice name, uint32_t *column) {
+    *column = names_find(&plan->aliases, name);
+    if (*column != NO_COLUMN)
+        return true;
+    *column = names_find(&plan->inputs.exact, name);
+    /* A name that another spelling has taken is no longer this key's. */
+    for (size_t i = 0; *column != NO_COLUMN && i < BUFFER_COUNT(&plan->aliased, uint32_t); i++)
+        if (BUFFER_ITEMS(&plan->aliased, uint32_t)[i] == *column)
+            return false;
+    if (*column != NO_COLUMN)
+        return find_promised(plan, name, true) == SIZE_MAX;
+    return !plan->takes_all && find_promised(plan, name, false) == SIZE_MAX && !may_become_time(plan, name);
+}
+
+bool plan_add_key(Plan *plan, Slice name, uint32_t *column, Error *error) {
+    if (plan_find_key(plan, name, column))
+        return true;
+    size_t promise = find_promised(plan, name, *column != NO_COLUMN);
+    if (promise == SIZE_MAX && *column != NO_COLUMN)
+        return error_set(error, "the key '%s' comes in two letter cases; name each as it is spelled, or use colscan -c",
+                         text_excerpt(name).text);
+    if (promise != SIZE_MAX) {
+        uint32_t *promised = BUFFER_ITEMS(&plan->promised, uint32_t);
+        bool is_alias = *column == NO_COLUMN;
+        *column = promised[promise];
+        plan->promised.size -= sizeof *promised;
+        promised[promise] = promised[BUFFER_COUNT(&plan->promised, uint32_t)];
+        name.data = is_alias ? arena_copy(&plan->arena, name.data, name.size) : name.data;
+        buffer_append_number(&plan->aliased, *column, is_alias ? sizeof *column : 0);
+        return !is_alias || (name.data && !plan->aliased.failed && names_set(&plan->aliases, name, *column)) ||
+               error_memory(error);
+    }
+    *column = plan->inputs.schema->count;
+    return (*column < MAX_KEYS || explain_many_keys(error)) &&
+           schema_union_append(&plan->inputs, &(Field){.name = name, .kind = KIND_ANY}, may_become_time(plan, name),
+                               error) &&
+           plan_new_columns(plan, error);
+}
+
+void plan_warn_unseen(const Plan *plan) {
+    for (size_t i = 0; plan->settings->tool.stats.rows_written && i < BUFFER_COUNT(&plan->promised, uint32_t); i++)
+        report_message("warning: no record had the key '%s'",
+                       text_excerpt(plan->inputs.schema->fields[BUFFER_ITEMS(&plan->promised, uint32_t)[i]].name).text);
 }
 
 void plan_free(Plan *plan) {
-    free((void *)plan->view.unread);
+    buffer_free(&plan->promised);
+    buffer_free(&plan->aliased);
+    names_free(&plan->aliases);
+    free(plan->unread);
     free(plan->uses);
     free(plan->origins);
     schema_union_free(&plan->inputs);

@@ -3,34 +3,25 @@
 #define SPLITLINES_PLAN_H
 
 #include "splitlines/input.h"
+#include "splitlines/view.h"
 
-/* Columns that exist on request. An origin below META_RAW is the number of an input column. */
-enum { META_RAW = SCHEMA_MAX_COLUMNS, META_FILE, META_OFFSET, META_LINE, META_UNPARSED, META_END };
-
-typedef struct {
-    const Field *declared; /* by --schema, or NULL */
-    uint32_t output;       /* its first place in the output, or NO_COLUMN */
-} ColumnUse;
-
-/* The plan at one moment. It never changes, so jobs may keep it while more columns appear. */
-typedef struct {
-    const Schema *inputs, *output;
-    const ColumnUse *uses;   /* by input column */
-    const uint32_t *origins; /* by output column */
-    const bool *unread;      /* by output column: the next tool does not read it; NULL until it says */
-} PlanView;
-
-/* Zero-initialise it and set `settings`. */
+/* Set `settings` and `lock`, and zero the rest. Once threads run, hold the lock for each call. */
 typedef struct {
     const Settings *settings;
+    pthread_mutex_t lock;
     SchemaUnion inputs, output;
     const Format *format; /* of the first input added, which the others must share */
     const char *model_name;
     PlanView view;
     ColumnUse *uses;
     uint32_t *origins;
+    bool *unread;
     uint32_t planned; /* input columns so far */
+    Buffer promised;  /* uint32_t: columns that were named before any record had them */
+    Names aliases;    /* keys that turned out to be those, in another case */
+    Buffer aliased;   /* uint32_t: their columns */
     bool takes_all;
+    int reader; /* the pipe whose reader has said what it needs */
     InputNeeds needs;
     Arena arena;
 } Plan;
@@ -41,6 +32,14 @@ bool plan_add_input(Plan *plan, Input *input, Error *error);
 bool plan_start(Plan *plan, Error *error);
 /* Learns which columns the reader of `pipe` uses, if it has said so by now. */
 void plan_ask_reader(Plan *plan, int pipe);
+
+/* Sets a key's column, or NO_COLUMN if it is not wanted. False if that takes plan_add_key. */
+bool plan_find_key(const Plan *plan, Slice name, uint32_t *column);
+/* Must be called in the order of the records. */
+bool plan_add_key(Plan *plan, Slice name, uint32_t *column, Error *error);
+/* Warns of named columns that no record had. */
+void plan_warn_unseen(const Plan *plan);
+
 void plan_free(Plan *plan);
 
 #endif

@@ -2,27 +2,34 @@
 
 #include "base/scan.h"
 #include "base/text.h"
+#include "splitlines/format.h"
+#include "splitlines/nested.h"
+#include "splitlines/times.h"
 
-static bool is_read(const PlanView *plan, uint32_t output) {
-    return output != NO_COLUMN && !(plan->unread && plan->unread[output]);
+static bool convert_nested(Parser *parser, const Field *type, Value *value) {
+    const Zone *zone = parser->input->settings->tool.zone;
+    Buffer tagged = {0};
+    bool fits = kind_is_text(value->kind) && (parser->input->format == &format_pig
+                                                  ? nested_from_pig(value->text, type, zone, &tagged)
+                                                  : nested_from_json(value->text, type, zone, &tagged, parser->arena));
+    const uint8_t *copy = fits && !tagged.failed ? arena_copy(parser->arena, tagged.data, tagged.size) : NULL;
+    if (copy)
+        *value = value_decode(&(Cursor){copy, copy + tagged.size, false});
+    buffer_free(&tagged);
+    return copy;
 }
 
-bool rows_choose_fields(Parser *parser, const PlanView *plan, Error *error) {
-    const Input *input = parser->input;
-    bool *wanted = ARENA_ARRAY(parser->arena, bool, input->schema.count);
-    /* A declared type is checked even in a column that is dropped, so that -c never changes the rows. */
-    for (uint32_t i = 0; wanted && i < input->schema.count; i++)
-        wanted[i] = plan->uses[input->places[i]].declared || is_read(plan, plan->uses[input->places[i]].output);
-    parser->wanted = wanted;
-    return wanted || error_memory(error);
-}
-
-static bool convert_value(Parser *parser, const Field *type, Value *value) {
+/* `times` is NULL except for the time column. */
+static bool convert_value(Parser *parser, const Field *type, TimeReader *times, Value *value) {
     const Zone *zone = parser->input->settings->tool.zone;
     int64_t plain;
     unsigned scale;
-    if (value->kind == KIND_NULL || (value->kind == type->kind && !type->precision))
+    if (value->kind == KIND_NULL || type->kind == KIND_ANY || (value->kind == type->kind && !type->precision))
         return true;
+    if (kind_is_nested(type->kind))
+        return convert_nested(parser, type, value);
+    if (times && type->kind == KIND_TIMESTAMP && kind_is_text(value->kind))
+        return times_read(times, value->text, value);
     if (kind_is_text(value->kind) && (type->kind == KIND_LONG || type->kind == KIND_DOUBLE) &&
         number_parse_plain(value->text.data, value->text.size, &plain, &scale) && plain &&
         (!scale || type->kind == KIND_DOUBLE)) {
@@ -35,19 +42,23 @@ static bool convert_value(Parser *parser, const Field *type, Value *value) {
     return room && value_parse(slice_between(room, value_put(room, value, &(TextContext){0})), type, zone, value);
 }
 
-static void reject_value(Parser *parser, uint32_t row, const Field *type, Value value) {
+static void reject_value(Parser *parser, uint32_t row, const Field *type, uint32_t column, Value value) {
     Buffer text = {0}, name = {0};
     if (parser->explains) {
         value_append_text(&text, &value, &(TextContext){0});
         type_append_name(&name, type);
     }
-    parser_reject_because(parser, row, "column '%s': '%s' is not of type %s", text_excerpt(type->name).text,
+    parser_reject_because(parser, row,
+                          type->kind == KIND_TIMESTAMP ? "column '%s': '%s' is not of type %s; see --time-format"
+                                                       : "column '%s': '%s' is not of type %s",
+                          text_excerpt(parser->plan->inputs->fields[column].name).text,
                           text_excerpt(buffer_slice(&text)).text, buffer_string(&name));
     buffer_free(&text);
     buffer_free(&name);
 }
 
-static bool convert_field(Parser *parser, const Field *type, Vector *field, Error *error) {
+static bool convert_field(Parser *parser, const Field *type, uint32_t column, Vector *field, Error *error) {
+    TimeReader times = {.input = parser->input};
     Selection selection = parser->selection;
     if (field->layout == LAYOUT_TEXT && kind_is_text(type->kind)) {
         field->kind = type->kind;
@@ -58,8 +69,8 @@ static bool convert_field(Parser *parser, const Field *type, Vector *field, Erro
         return error_memory(error);
     for (uint32_t i = 0; i < selection.count; i++) {
         values[i] = vector_get(field, selection.rows[i]);
-        if (!convert_value(parser, type, &values[i])) {
-            reject_value(parser, selection.rows[i], type, vector_get(field, selection.rows[i]));
+        if (!convert_value(parser, type, column == parser->plan->time_column ? &times : NULL, &values[i])) {
+            reject_value(parser, selection.rows[i], type, column, vector_get(field, selection.rows[i]));
             values[i] = (Value){0};
         }
     }
@@ -67,13 +78,14 @@ static bool convert_field(Parser *parser, const Field *type, Vector *field, Erro
 }
 
 bool rows_convert(Parser *parser, const PlanView *plan, Error *error) {
-    const Input *input = parser->input;
-    for (uint32_t i = 0; input->settings->schema && i < input->schema.count; i++) {
-        const Field *type = plan->uses[input->places[i]].declared;
-        if (type && !convert_field(parser, type, &parser->fields[i], error))
+    const Settings *settings = parser->input->settings;
+    bool declares = settings->schema || settings->time || settings->time_format;
+    for (uint32_t i = 0; declares && i < parser->field_count; i++) {
+        const Field *type = plan->uses[parser_place(parser, i)].declared;
+        if (type && !convert_field(parser, type, parser_place(parser, i), &parser->fields[i], error))
             return false;
     }
-    return !input->settings->schema || parser_drop_faults(parser, error);
+    return !declares || parser_drop_faults(parser, error);
 }
 
 static bool make_positions(const Parser *parser, TextPlace place, bool in_lines, Vector *column) {
@@ -98,7 +110,8 @@ static bool blank_rows(const Parser *parser, Selection selection, bool bad_ones,
     Value *values = ARENA_ARRAY(parser->arena, Value, selection.count);
     for (uint32_t i = 0; values && i < selection.count; i++) {
         uint32_t row = selection.rows[i];
-        values[i] = (parser->faults[row] != NULL) == bad_ones ? (Value){0} : vector_get(column, row);
+        values[i] = (parser->faults[row] != NULL) == bad_ones ? (Value){.absent = parser->input->schema.open}
+                                                              : vector_get(column, row);
     }
     return values && vector_from_values(column, values, selection, parser->arena);
 }
@@ -126,7 +139,6 @@ static bool select_with_faults(const Parser *parser, Selection *selection) {
 }
 
 bool rows_assemble(Parser *parser, const PlanView *plan, TextPlace place, bool keeps_bad, Batch *batch, Error *error) {
-    const Input *input = parser->input;
     const Schema *output = plan->output;
     *batch = (Batch){.schema = output,
                      .columns = ARENA_ARRAY(parser->arena, Vector, output->count),
@@ -136,19 +148,19 @@ bool rows_assemble(Parser *parser, const PlanView *plan, TextPlace place, bool k
     bool made = batch->columns && (!keeps_bad || select_with_faults(parser, &batch->selection));
     for (uint32_t i = 0; made && i < output->count; i++) {
         batch->columns[i] = (Vector){.layout = LAYOUT_OMITTED};
-        if (is_read(plan, i) && plan->origins[i] >= META_RAW)
+        if (plan_sends(plan, i) && plan->origins[i] >= META_RAW)
             made = make_meta(parser, plan->origins[i], place, batch->selection, &batch->columns[i]);
     }
-    for (uint32_t i = 0; made && i < input->schema.count; i++) {
-        uint32_t at = plan->uses[input->places[i]].output;
-        if (!is_read(plan, at))
+    for (uint32_t i = 0; made && i < parser->field_count; i++) {
+        uint32_t at = plan->uses[parser_place(parser, i)].output;
+        if (!plan_sends(plan, at))
             continue;
         batch->columns[at] = parser->fields[i];
         made = !keeps_bad || blank_rows(parser, batch->selection, true, &batch->columns[at]);
     }
     /* What is left are other inputs' columns. */
     for (uint32_t i = 0; made && i < output->count; i++)
-        if (batch->columns[i].layout == LAYOUT_OMITTED && is_read(plan, i))
+        if (batch->columns[i].layout == LAYOUT_OMITTED && plan_sends(plan, i))
             batch->columns[i] = vector_null(false);
     return made || error_memory(error);
 }

@@ -11,8 +11,6 @@ typedef struct {
     uint64_t line; /* known only if the plan counts lines */
 } TextPlace;
 
-/* Tells the parser which fields the plan needs. */
-bool rows_choose_fields(Parser *parser, const PlanView *plan, Error *error);
 /* Gives the fields their declared types, and rejects the rows that do not fit them. */
 bool rows_convert(Parser *parser, const PlanView *plan, Error *error);
 /* The batch borrows from the parser. With `keeps_bad`, it also has the bad rows. */

@@ -17,6 +17,7 @@ enum { IDLE_MILLISECONDS = 30 };
 typedef struct {
     Job job;
     Input *input; /* NULL if it only says that the input is idle */
+    Plan *shared_plan;
     PlanView plan;
     LineChunk chunk;
     uint64_t line; /* of the chunk's start, if the plan counts lines */
@@ -39,6 +40,7 @@ typedef struct {
     const ByteRange *ranges;
     LineReader reader;
     LineMarks marks;
+    Matcher *matcher;
     uint64_t produced_line;
     bool rested;
 
@@ -47,13 +49,28 @@ typedef struct {
     size_t retry_size;
 } Run;
 
+static size_t prefer_cut(void *run, Slice lines) {
+    const Input *input = ((Run *)run)->next;
+    return input->format->prefer_cut(input, lines);
+}
+
+static bool starts_record(void *run, Slice line) {
+    return input_starts_record(((Run *)run)->next, &((Run *)run)->matcher, line);
+}
+
+static bool add_to_plan(Plan *plan, Input *input, Error *error) {
+    pthread_mutex_lock(&plan->lock);
+    bool added = plan_add_input(plan, input, error);
+    pthread_mutex_unlock(&plan->lock);
+    return added;
+}
+
 static bool start_input(Run *run, Error *error) {
     Input *input = run->next;
     const Settings *settings = run->settings;
     if (!input->source)
         input_free(input);
-    if (!input->source &&
-        (!input_open(input, settings, input->path, error) || !plan_add_input(run->plan, input, error)))
+    if (!input->source && (!input_open(input, settings, input->path, error) || !add_to_plan(run->plan, input, error)))
         return false;
     if (!input_enter_range(input, run->ranges[input - run->first], &run->plan->needs, error))
         return false;
@@ -62,8 +79,9 @@ static bool start_input(Run *run, Error *error) {
         .rule = input->rule,
         .chunk_size = settings->chunk_size,
         .longest = MIN(settings->max_line, settings->truncate),
-        .prefer_cut = input->format->prefer_cut,
-        .context = input,
+        .prefer_cut = input->format->prefer_cut ? prefer_cut : NULL,
+        .starts_record = input->joins_lines ? starts_record : NULL,
+        .context = run,
     };
     run->produced_line = input->next_line;
     return true;
@@ -101,11 +119,14 @@ static Step produce(void *context, void *slot, Error *error) {
                                  run->rested ? DEADLINE_NEVER : deadline_in(IDLE_MILLISECONDS), error);
     if (step == STEP_FAILED)
         return step_from(error_place(error, "%s", source_display_name(run->next->path)));
+    pthread_mutex_lock(&run->plan->lock);
     if (run->sink->tuples.live && run->sink->format == OUTPUT_TUPLES)
         plan_ask_reader(run->plan, run->sink->file.descriptor);
+    job->plan = run->plan->view;
+    pthread_mutex_unlock(&run->plan->lock);
     run->rested = step == STEP_IDLE;
     job->input = run->rested ? NULL : run->next;
-    job->plan = run->plan->view;
+    job->shared_plan = run->plan;
     job->ignored_from = 0;
     if (job->input && run->plan->needs.lines && !count_lines(run, job, error))
         return STEP_FAILED;
@@ -129,16 +150,36 @@ static bool emit_batch(Run *run, ChunkJob *job, TextPlace place, Error *error) {
            sink_put(run->sink, &job->job, &batch, error) != STEP_FAILED;
 }
 
+/* A new key waits for the job's turn, so that columns are in the order of their first appearance. */
+static bool place_key(void *owner, Slice name, uint32_t *column, Error *error) {
+    ChunkJob *job = owner;
+    Plan *plan = job->shared_plan;
+    pthread_mutex_lock(&plan->lock);
+    bool placed = plan_find_key(plan, name, column);
+    if (!placed) {
+        pthread_mutex_unlock(&plan->lock);
+        placed = pool_wait_turn(&job->job.pool, error);
+        pthread_mutex_lock(&plan->lock);
+        placed = placed && (plan_add_key(plan, name, column, error) ||
+                            error_place(error, "%s", source_display_name(job->input->path)));
+    }
+    job->plan = plan->view;
+    pthread_mutex_unlock(&plan->lock);
+    return placed;
+}
+
 static bool parse(Run *run, ChunkJob *job, LineChunk *chunk, uint64_t line, Error *error) {
     Parser *parser = &job->parser;
     parser->arena = &job->job.arena;
+    parser->plan = &job->plan;
+    parser->place_key = place_key;
+    parser->key_owner = job;
     parser->explains = !run->bad.explained;
     parser->owned = (ByteRange){job->owned.start - MIN(job->owned.start, chunk->offset),
                                 job->owned.end - MIN(job->owned.end, chunk->offset)};
     job->records = 0;
     arena_reset(parser->arena);
-    if (!parser_begin(parser, job->input, &chunk->text, chunk->last || chunk->dropped, error) ||
-        !rows_choose_fields(parser, &job->plan, error))
+    if (!parser_begin(parser, job->input, &chunk->text, chunk->last || chunk->dropped, error))
         return false;
     ArenaMark mark = arena_mark(parser->arena);
     Step step = STEP_OK;
@@ -243,6 +284,9 @@ bool run_inputs(Settings *settings, Input *inputs, Plan *plan, Sink *sink, Error
                 pool_run(&steps, &run, settings->tool.threads, error);
     line_reader_free(&run.reader);
     buffer_free(&run.marks.memory);
+    matcher_free(run.matcher);
+    if (done)
+        plan_warn_unseen(plan);
     buffer_free(&run.unfinished.text);
     return bad_log_close(&run.bad, done || error->kind == ERROR_CANCELED, error) && done;
 }

@@ -1,6 +1,8 @@
 #include "splitlines/settings.h"
 
+#include "base/time_format.h"
 #include "splitlines/format.h"
+#include "splitlines/log_format.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -12,12 +14,24 @@ static const char *bad_policy_name(int policy) {
     return names[policy];
 }
 
+static const char *wrapper_name(int wrapper) {
+    return wrapper == WRAPPER_DOCKER ? "docker" : wrapper == WRAPPER_CRI ? "cri" : NULL;
+}
+
 static const Option options[] = {
     {"Format:", .type = OPTION_HEADING},
     {"format", 'f', OPTION_CHOICE, AT(format), "FORMAT", "the format (default: by name, then by content)", format_name},
+    {"log-format", 0, OPTION_TEXT, AT(log_format_text), "STRING", "a pasted nginx log_format or Apache LogFormat",
+     NULL},
+    {"regex", 0, OPTION_TEXT, AT(regex_text), "PATTERN", "its named groups are the columns", NULL},
+    {"unwrap", 0, OPTION_CHOICE, AT(wrapper), "RUNTIME", "first strip a container log's wrapper", wrapper_name},
     {"schema", 0, OPTION_LIST, AT(schema), "LIST", "declare types: 'id:long,at:timestamp'", NULL},
     {"describe", 0, OPTION_FLAG, AT(describe), NULL, "print the format and the columns, and stop", NULL},
     {"encoding", 0, OPTION_TEXT, AT(encoding), "NAME", "convert from this character set to UTF-8", NULL},
+    {"Time:", .type = OPTION_HEADING},
+    {"time", 0, OPTION_TEXT, AT(time), "COLUMN", "the column that holds the time", NULL},
+    {"time-format", 0, OPTION_TEXT, AT(time_format), "CODES", "as strptime's, or epoch, epoch_ms, epoch_us", NULL},
+    {"year", 0, OPTION_COUNT, AT(year), "YEAR", "for times without one (default: the file's)", NULL},
     TOOL_ZONE_OPTION("the zone of times without one (default: local)"),
     {"Selecting:", .type = OPTION_HEADING},
     {"columns", 'c', OPTION_LIST, AT(columns), "LIST", "keep these; also *, _raw, _file, _offset, _line", NULL},
@@ -31,6 +45,7 @@ static const Option options[] = {
     {"unescape", 0, OPTION_FLAG, AT(unescape), NULL, "read \\t, \\n, \\r and \\\\ in fields", NULL},
     {"Records:", .type = OPTION_HEADING},
     {"record-sep", 0, OPTION_TEXT, AT(record_separator), "STRING", "records end with STRING", NULL},
+    {"record-start", 0, OPTION_TEXT, AT(record_start_text), "REGEX", "other lines join the record before", NULL},
     {"zero-terminated", 'z', OPTION_FLAG, AT(zero_terminated), NULL, "records end with a NUL byte", NULL},
     {"truncate", 0, OPTION_SIZE, AT(truncate), "N", "keep each line's first N bytes", NULL},
     {"max-line", 0, OPTION_SIZE, AT(max_line), "SIZE", "a longer record is bad (default: 64M)", NULL},
@@ -77,6 +92,42 @@ static bool read_separators(Settings *settings, Error *error) {
     return true;
 }
 
+/* Unless the pattern itself needs Unicode, a dot is a byte, so that it also passes text that is not UTF-8. */
+static bool compile(const char *pattern, const char *option, Regex **regex, Error *error) {
+    bool is_plain = pattern && !strstr(pattern, "\\p{");
+    for (const char *at = pattern; is_plain && *at; at++)
+        is_plain = (uint8_t)*at < 0x80;
+    *regex = pattern ? regex_compile(slice_of(pattern), REGEX_DOT_ALL | (is_plain ? REGEX_BYTES : 0), error) : NULL;
+    return !pattern || *regex || error_place(error, "%s", option);
+}
+
+static bool read_patterns(Settings *settings, Error *error) {
+    if ((settings->format != FORMAT_UNSET) + !!settings->regex_text + !!settings->log_format_text > 1)
+        return error_usage(error, "-f, --regex and --log-format each name the format; give one");
+    if (settings->log_format_text) {
+        settings->log_format = log_format_compile(settings->log_format_text, &settings->tool.arena, error);
+        if (!settings->log_format)
+            return error_place(error, "--log-format");
+    }
+    return compile(settings->regex_text, "--regex", &settings->regex, error) &&
+           compile(settings->record_start_text, "--record-start", &settings->record_start, error);
+}
+
+static bool read_time_format(Settings *settings, Error *error) {
+    static const char *const epochs[] = {"epoch", "epoch_ms", "epoch_us", "epoch_ns"};
+    const char *format = settings->time_format;
+    if (settings->year > 9999 || (settings->year && settings->year < 1000))
+        return error_usage(error, "--year takes four digits");
+    for (size_t i = 0; format && i < COUNT_OF(epochs); i++)
+        if (strcmp(format, epochs[i]) == 0)
+            settings->epoch_digits = 3 * (int)i;
+    if (format && settings->epoch_digits < 0 && !strchr(format, '%'))
+        return error_usage(
+            error, "--time-format takes epoch, epoch_ms, epoch_us, epoch_ns, or codes such as '%%d.%%m.%%Y %%H:%%M'");
+    settings->time_has_year = format && time_format_has_year(slice_of(format));
+    return !format || time_format_check(slice_of(format), true, error) || error_place(error, "--time-format");
+}
+
 bool settings_read(Settings *settings, int argc, char **argv, Error *error) {
     *settings = (Settings){
         .output = {.format = OUTPUT_UNSET, .fallback = OUTPUT_TUPLES, .limit = NO_LIMIT},
@@ -84,9 +135,12 @@ bool settings_read(Settings *settings, int argc, char **argv, Error *error) {
         .truncate = UINT64_MAX,
         .max_line = DEFAULT_MAX_LINE,
         .delimiter_byte = -1,
+        .wrapper = WRAPPER_NONE,
+        .epoch_digits = -1,
     };
     Tool *tool = &settings->tool;
-    if (!tool_start(tool, &command, argc, argv, error) || !read_separators(settings, error))
+    if (!tool_start(tool, &command, argc, argv, error) || !read_separators(settings, error) ||
+        !read_patterns(settings, error) || !read_time_format(settings, error))
         return false;
     if (settings->max_line < 1 || settings->max_line > LARGEST_MAX_LINE)
         return error_usage(error, "--max-line takes 1 to %dM", LARGEST_MAX_LINE >> 20);
@@ -100,4 +154,16 @@ bool settings_read(Settings *settings, int argc, char **argv, Error *error) {
     if (argc == 1 && isatty(STDIN_FILENO))
         return error_usage(error, "no input: name a file, or pipe text in; try --help");
     return true;
+}
+
+void settings_free(Settings *settings) {
+    regex_free(settings->regex);
+    regex_free(settings->record_start);
+}
+
+Slice settings_declared_name(const Settings *settings, uint32_t column) {
+    const Field *declared = &settings->declared;
+    Slice first = declared->child_count ? declared->children[0].name : slice_of("");
+    bool numbered = first.size > 1 && first.data[0] == 'c' && is_digit(first.data[1]);
+    return column < declared->child_count && !numbered ? declared->children[column].name : slice_of("");
 }

@@ -2,9 +2,12 @@
 #ifndef SPLITLINES_SETTINGS_H
 #define SPLITLINES_SETTINGS_H
 
+#include "base/regex.h"
 #include "common/sink.h"
 
 typedef enum { BAD_WARN, BAD_FAIL, BAD_SKIP, BAD_KEEP } BadPolicy;
+
+typedef enum { WRAPPER_NONE = -1, WRAPPER_DOCKER, WRAPPER_CRI } Wrapper;
 
 enum { DEFAULT_MAX_LINE = 64 * 1024 * 1024, LARGEST_MAX_LINE = 128 * 1024 * 1024 };
 enum { FORMAT_UNSET = -1, FORMAT_LINES };
@@ -12,7 +15,9 @@ enum { FORMAT_UNSET = -1, FORMAT_LINES };
 typedef struct {
     Tool tool;
     SinkOptions output;
-    int format, bad;
+    int format, bad, wrapper;
+    const char *log_format_text, *regex_text, *record_start_text, *time, *time_format;
+    uint64_t year;
     const char *columns, *grep, *schema, *delimiter, *record_separator, *encoding, *rejects;
     Texts nulls;
     bool no_header, decimal_comma, unescape, zero_terminated, describe;
@@ -23,8 +28,16 @@ typedef struct {
     Slice separator;    /* of records; empty for line ends */
     int delimiter_byte; /* or -1 */
     Field declared;     /* its children are --schema's columns */
+    const struct LogFormat *log_format;
+    Regex *regex, *record_start;
+    int epoch_digits; /* after the seconds, for an epoch --time-format; else -1 */
+    bool time_has_year;
 } Settings;
 
 bool settings_read(Settings *settings, int argc, char **argv, Error *error);
+void settings_free(Settings *settings);
+
+/* Without a header, --schema names the columns in order, unless it uses the names c1, c2... Empty if it does not. */
+Slice settings_declared_name(const Settings *settings, uint32_t column);
 
 #endif

@@ -9,7 +9,7 @@ typedef struct Regex Regex;
 /* One thread's room for matching, made on first use, and good for any pattern. */
 typedef struct Matcher Matcher;
 
-enum { REGEX_ANCHORED = 1, REGEX_IGNORE_CASE = 2, REGEX_BYTES = 4 /* a dot is a byte, not a character */ };
+enum { REGEX_DOT_ALL = 1, REGEX_IGNORE_CASE = 2, REGEX_BYTES = 4 /* a dot is a byte, not a character */ };
 
 /* Failures are usage errors. */
 Regex *regex_compile(Slice pattern, unsigned flags, Error *error);

@@ -32,6 +32,13 @@ size_t line_last_boundary(const LineRule *rule, Slice text, size_t clear);
 /* Where the first terminator starts, or the size. */
 size_t line_first_end(const LineRule *rule, Slice text);
 
+/* Takes the first line off `text`, and gives it without its terminator. */
+static inline Slice line_take(const LineRule *rule, Slice *text) {
+    Slice line = {text->data, line_first_end(rule, *text)};
+    *text = slice_from(*text, line.size + line_terminator_size(rule, *text, line.size));
+    return line;
+}
+
 /* Bitmaps over a text, for base/scan.h. The memory is reused from text to text. */
 typedef struct {
     uint64_t *ends;      /* the first byte of each terminator */

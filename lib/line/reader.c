@@ -1,7 +1,7 @@
 #include "line/reader.h"
 
-/* How long whole lines wait for more to join them. */
-enum { GATHER_MILLISECONDS = 10 };
+/* How long whole lines wait for more to fill their chunk, and a record for more of its lines. */
+enum { GATHER_MILLISECONDS = 10, JOIN_MILLISECONDS = 1000 };
 
 void line_skip_order_mark(Source *source) {
     if (source_starts_with(source, slice_of("\xef\xbb\xbf")))
@@ -47,7 +47,31 @@ static Step drop_rest_of_line(LineReader *reader, LineChunk *chunk, Error *error
     return STEP_FAILED;
 }
 
-Step line_reader_next(LineReader *reader, LineChunk *chunk, Deadline deadline, Error *error) {
+/* Where the last record in these lines starts, of those after `from`; else 0. */
+static size_t find_last_record(const LineReader *reader, Slice lines, size_t from) {
+    size_t terminator = reader->rule.ends == ENDS_CUSTOM ? reader->rule.separator.size : 1;
+    for (size_t start = lines.size; start > from;) {
+        start = line_last_boundary(&reader->rule, (Slice){lines.data, start - terminator}, 0);
+        Slice rest = slice_from(lines, start);
+        if (start && reader->starts_record(reader->context, line_take(&reader->rule, &rest)))
+            return start;
+    }
+    return 0;
+}
+
+/* Holds the last record back while it may yet grow, unless it has grown too long or the source stays silent. */
+static size_t cut_between_records(LineReader *reader, Slice lines, Step step) {
+    size_t start = find_last_record(reader, lines, reader->held_size);
+    Deadline now = deadline_in(0);
+    if (lines.size != reader->held_size)
+        reader->release_at = now + JOIN_MILLISECONDS;
+    bool releases = step == STEP_FAILED ||
+                    (!start && (lines.size > 2 * reader->longest || (step == STEP_IDLE && now >= reader->release_at)));
+    reader->held_size = releases ? 0 : lines.size - start;
+    return releases ? lines.size : start;
+}
+
+static Step next_chunk(LineReader *reader, LineChunk *chunk, Deadline deadline, Error *error) {
     if (reader->ended)
         return STEP_END;
     Buffer *text = &chunk->text;
@@ -56,7 +80,8 @@ Step line_reader_next(LineReader *reader, LineChunk *chunk, Deadline deadline, E
     *chunk = (LineChunk){.text = *text, .offset = reader->source->position - reader->carried.size};
     size_t boundary = line_last_boundary(&reader->rule, buffer_slice(text), 0);
     Step step = step_from(buffer_check(text, error));
-    for (bool gathering = false; step == STEP_OK && (!boundary || text->size < reader->chunk_size);) {
+    size_t wanted = reader->held_size ? MAX(reader->chunk_size, 2 * text->size) : reader->chunk_size;
+    for (bool gathering = false; step == STEP_OK && (!boundary || text->size < wanted);) {
         if (boundary && !gathering) {
             deadline = deadline_in(GATHER_MILLISECONDS);
             gathering = true;
@@ -74,11 +99,21 @@ Step line_reader_next(LineReader *reader, LineChunk *chunk, Deadline deadline, E
     chunk->last = reader->ended = step == STEP_END;
     if (chunk->last)
         boundary = text->size;
+    else if (reader->starts_record && boundary)
+        boundary = cut_between_records(reader, (Slice){text->data, boundary}, step);
     else if (step == STEP_OK && reader->prefer_cut)
         boundary = reader->prefer_cut(reader->context, (Slice){text->data, boundary});
     if (!carry(reader, text, boundary, error))
         return STEP_FAILED;
-    return boundary || chunk->last ? STEP_OK : STEP_IDLE;
+    return boundary || chunk->last || !chunk->idle ? STEP_OK : STEP_IDLE;
+}
+
+Step line_reader_next(LineReader *reader, LineChunk *chunk, Deadline deadline, Error *error) {
+    Step step;
+    do
+        step = next_chunk(reader, chunk, deadline, error);
+    while (step == STEP_OK && !chunk->text.size && !chunk->last);
+    return step;
 }
 
 void line_reader_free(LineReader *reader) { buffer_free(&reader->carried); }

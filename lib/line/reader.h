@@ -21,8 +21,12 @@ typedef struct {
     size_t chunk_size;
     size_t longest; /* of a longer line, only a little more than this is kept */
     /* May be NULL. Given whole lines, may name an earlier line boundary as a better place to cut. */
-    size_t (*prefer_cut)(const void *context, Slice lines);
-    const void *context;
+    size_t (*prefer_cut)(void *context, Slice lines);
+    /* May be NULL. If not, a chunk ends only before a line that starts a record. */
+    bool (*starts_record)(void *context, Slice line);
+    void *context;
+    size_t held_size; /* of a last record whose further lines may be on their way */
+    Deadline release_at;
     Buffer carried;
     bool ended;
 } LineReader;

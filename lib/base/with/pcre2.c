@@ -31,7 +31,7 @@ Regex *regex_compile(Slice pattern, unsigned flags, Error *error) {
     uint32_t options =
         PCRE2_DOLLAR_ENDONLY |
         (flags & REGEX_BYTES ? PCRE2_NEVER_UTF : PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_NEVER_BACKSLASH_C) |
-        (flags & REGEX_ANCHORED ? PCRE2_ANCHORED : 0) | (flags & REGEX_IGNORE_CASE ? PCRE2_CASELESS : 0);
+        (flags & REGEX_DOT_ALL ? PCRE2_DOTALL : 0) | (flags & REGEX_IGNORE_CASE ? PCRE2_CASELESS : 0);
     int problem;
     PCRE2_SIZE offset;
     pcre2_code *code = pcre2_compile(pattern.data, pattern.size, options, &problem, &offset, NULL);

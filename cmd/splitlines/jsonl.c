@@ -1,0 +1,145 @@
+/*
+ * JSON Lines. A key is recognised by comparing the bytes that led to it last time, a plain string ends at the next
+ * marked bit, and nested values are checked but not taken apart.
+ */
+#include "base/cpu.h"
+#include "base/scan.h"
+#include "splitlines/format.h"
+#include "splitlines/keyed.h"
+#include "tuple/json.h"
+
+static const char invalid[] = "not valid JSON";
+
+typedef struct {
+    Parser *parser;
+    Keyed *keyed;
+    const uint8_t *text;
+    const uint64_t *special; /* quotes, backslashes, and all that is not printable ASCII */
+} Scanner;
+
+/* Reads the punctuation, the key and the colon, and leaves `*at` at the value. NULL at a fault. */
+static Key *read_key(const Scanner *scanner, Key *previous, const uint8_t **at, Slice record) {
+    const uint8_t *end = record.data + record.size, *start = json_skip_blanks(*at, end);
+    if (start == end || *start != (previous == &scanner->keyed->first ? '{' : ','))
+        return NULL;
+    start = json_skip_blanks(start + 1, end);
+    const uint8_t *stop = json_skip_string(start, end), *colon = stop ? json_skip_blanks(stop, end) : end;
+    const uint8_t *value = colon < end && *colon == ':' ? json_skip_blanks(colon + 1, end) : end;
+    Value name;
+    if (value == end || !json_to_value(slice_between(start, stop), &name, scanner->parser->arena))
+        return NULL;
+    Key *key = keyed_find(scanner->keyed, name.text);
+    /* A bad record must not add a column. The record is checked once, however many new keys it has. */
+    if (!key && scanner->keyed->checked != record.data) {
+        stop = json_skip_value(record.data, end);
+        if (!stop || json_skip_blanks(stop, end) != end)
+            return NULL;
+        scanner->keyed->checked = record.data;
+    }
+    key = key ? key : keyed_add(scanner->keyed, name.text);
+    keyed_learn(scanner->keyed, previous, slice_between(*at, value), key);
+    *at = value;
+    return key;
+}
+
+static const uint8_t *read_other(const Scanner *scanner, Key *key, uint32_t row, const uint8_t *at,
+                                 const uint8_t *end) {
+    at = json_skip_blanks(at, end);
+    const uint8_t *stop = json_skip_value(at, end);
+    if (!stop)
+        return NULL;
+    bool is_string = *at == '"';
+    Span span = span_between((size_t)(at + is_string - scanner->text), (size_t)(stop - is_string - scanner->text));
+    keyed_put(scanner->keyed, key, row, span,
+              is_string    ? CELL_STRING
+              : *at == 'n' ? CELL_NULL
+              : *at == 't' ? CELL_TRUE
+              : *at == 'f' ? CELL_FALSE
+              : *at > '9'  ? CELL_JSON
+                           : CELL_UNTYPED);
+    if (is_string && key->spans != scanner->keyed->unwanted && memchr(at, '\\', span.size))
+        key->spans[row] = parser_decode(scanner->parser, span, json_unescape);
+    return stop;
+}
+
+/* How many of the next eight bytes are digits. */
+ALWAYS_INLINE size_t count_digits(const uint8_t *at) {
+    const uint64_t ones = UINT64_MAX / 255;
+    uint64_t word = load64(at) ^ ones * '0', others = (word | (word + ones * 6)) & ones * 0xf0;
+    return others ? (size_t)__builtin_ctzll(others) / 8 : 8;
+}
+
+ALWAYS_INLINE const uint8_t *read_value(const Scanner *scanner, Key *key, uint32_t row, const uint8_t *at,
+                                        const uint8_t *end) {
+    size_t start = (size_t)(at - scanner->text);
+    if (*at == '"') {
+        size_t stop = scan_next(scanner->special, start + 1, (size_t)(end - scanner->text));
+        if (UNLIKELY(scanner->text[stop] != '"' || scanner->text + stop == end))
+            return read_other(scanner, key, row, at, end);
+        keyed_put(scanner->keyed, key, row, span_between(start + 1, stop), CELL_STRING);
+        return scanner->text + stop + 1;
+    }
+    size_t size = count_digits(at), fraction = 1;
+    bool is_plain = size && (*at != '0' || size == 1);
+    if (at[size] == '.') {
+        fraction = count_digits(at + size + 1);
+        size += 1 + fraction;
+    }
+    if (UNLIKELY(!is_plain || !fraction || (at[size] != ',' && at[size] != '}') || at + size >= end))
+        return read_other(scanner, key, row, at, end);
+    keyed_put(scanner->keyed, key, row, span_between(start, start + size), CELL_UNTYPED);
+    return at + size;
+}
+
+static const char *explain(Slice record) {
+    const uint8_t *end = record.data + record.size, *start = json_skip_blanks(record.data, end),
+                  *stop = json_skip_value(start, end);
+    if (!stop || json_skip_blanks(stop, end) != end)
+        return memchr(record.data, '[', record.size) && record.size > JSON_MAX_DEPTH
+                   ? "not valid JSON, or nested more than 1024 deep"
+                   : invalid;
+    /* What is left is sound JSON without a key. */
+    return *start == '{' ? NULL : "the JSON value is not an object";
+}
+
+/* Returns why the record is bad, or NULL. */
+ALWAYS_INLINE const char *read_record(const Scanner *scanner, uint32_t row, Slice record) {
+    const uint8_t *at = record.data, *end = at + record.size;
+    for (Key *previous = &scanner->keyed->first, *key;; previous = key) {
+        key = keyed_guess(previous, at, end);
+        if (LIKELY(key)) {
+            at += previous->next.size;
+        } else {
+            const uint8_t *closing = json_skip_blanks(at, end);
+            if (closing < end && *closing == '}' && previous != &scanner->keyed->first &&
+                json_skip_blanks(closing + 1, end) == end)
+                return NULL;
+            key = read_key(scanner, previous, &at, record);
+        }
+        at = key ? read_value(scanner, key, row, at, end) : NULL;
+        if (UNLIKELY(!at))
+            return explain(record);
+    }
+}
+
+ALWAYS_INLINE bool read_records_body(Scanner scanner) {
+    Parser *parser = scanner.parser;
+    const Selection selection = parser->selection;
+    for (uint32_t i = 0; i < selection.count && !scanner.keyed->failed; i++) {
+        uint32_t row = selection.rows[i];
+        const char *fault = read_record(&scanner, row, parser_slice(parser, parser->records[row]));
+        if (UNLIKELY(fault))
+            parser_reject(parser, row, fault);
+    }
+    return true;
+}
+CPU_CLONES(bool, read_records, (Scanner scanner), (scanner))
+
+static bool split(Parser *parser, Error *error) {
+    Keyed *keyed = keyed_begin(parser, error);
+    const uint64_t *special = keyed ? keyed_mark(keyed, (const uint8_t *)"\"\\\"\"", true) : NULL;
+    return special && read_records((Scanner){parser, keyed, parser->text.data, special}) && keyed_end(keyed);
+}
+
+const Format format_jsonl = {
+    .name = "jsonl", .endings = {".jsonl", ".ndjson", ".json"}, .is_log = true, .start = keyed_start, .split = split};

@@ -1,0 +1,165 @@
+#include "splitlines/keyed.h"
+
+#include "base/scan.h"
+#include "splitlines/format.h"
+#include "splitlines/times.h"
+
+static void release(void *state) {
+    Keyed *keyed = state;
+    names_free(&keyed->names);
+    buffer_free(&keyed->keys);
+    buffer_free(&keyed->touched);
+    buffer_free(&keyed->bitmap);
+    arena_free(&keyed->arena);
+}
+
+Keyed *keyed_begin(Parser *parser, Error *error) {
+    Keyed *keyed = parser_state(parser, sizeof *keyed, release, error);
+    if (!keyed)
+        return NULL;
+    keyed->parser = parser;
+    keyed->error = error;
+    keyed->ignored.column = NO_COLUMN;
+    keyed->batch++;
+    keyed->checked = NULL;
+    keyed->touched.size = keyed->failed = false;
+    keyed->unwanted = ARENA_ARRAY(parser->arena, Span, parser->rows);
+    return keyed->unwanted || error_memory(error) ? keyed : NULL;
+}
+
+const uint64_t *keyed_mark(Keyed *keyed, const uint8_t *bytes, bool unprintable) {
+    const Parser *parser = keyed->parser;
+    uint64_t *bitmap = (void *)buffer_reserve(&keyed->bitmap, scan_words(parser->text.size) * sizeof *bitmap);
+    if (bitmap && keyed->marked_text != parser->texts)
+        scan_kernels()->mark_any(parser->text, bytes, unprintable, bitmap);
+    keyed->marked_text = parser->texts;
+    return bitmap || error_memory(keyed->error) ? bitmap : NULL;
+}
+
+Key *keyed_find(const Keyed *keyed, Slice name) {
+    uint32_t index = names_find(&keyed->names, name);
+    return index == NAME_MISSING ? NULL : BUFFER_ITEMS(&keyed->keys, Key *)[index];
+}
+
+Key *keyed_add(Keyed *keyed, Slice name) {
+    Parser *parser = keyed->parser;
+    uint32_t column = NO_COLUMN, count = (uint32_t)BUFFER_COUNT(&keyed->keys, Key *);
+    keyed->failed =
+        keyed->failed || (parser->place_key && !parser->place_key(parser->key_owner, name, &column, keyed->error));
+    if (keyed->failed || (column == NO_COLUMN && count >= MAX_KEYS))
+        return &keyed->ignored;
+    Key *key = ARENA_ZEROED(&keyed->arena, Key, 1);
+    name.data = arena_copy(&keyed->arena, name.data, name.size);
+    buffer_append(&keyed->keys, (const void *)&key, sizeof(Key *));
+    if (!key || !name.data || keyed->keys.failed || !names_set(&keyed->names, name, count)) {
+        keyed->failed = !error_memory(keyed->error);
+        return &keyed->ignored;
+    }
+    key->column = column;
+    return key;
+}
+
+void keyed_learn(Keyed *keyed, Key *previous, Slice lead, Key *key) {
+    KeyGuess *guess = &previous->next;
+    if (lead.size > KEY_LEAD_MAX || key == &keyed->ignored)
+        return;
+    *guess = (KeyGuess){key, lead.size, {0}, {0}};
+    memcpy(guess->bytes, lead.data, lead.size);
+    memset(guess->masks, 0xff, MIN(lead.size, sizeof guess->masks));
+}
+
+void keyed_open_column(Keyed *keyed, Key *key) {
+    Parser *parser = keyed->parser;
+    key->batch = keyed->batch;
+    if (key->column != NO_COLUMN && parser_wants(parser, key->column)) {
+        key->spans = ARENA_ARRAY(parser->arena, Span, parser->rows);
+        key->cells = arena_zeroed(parser->arena, parser->rows);
+        buffer_append(&keyed->touched, (const void *)&key, sizeof(Key *));
+        if (key->spans && key->cells && !keyed->touched.failed)
+            return;
+        keyed->failed = !error_memory(keyed->error);
+    }
+    key->spans = keyed->unwanted;
+    key->cells = (uint8_t *)keyed->unwanted;
+}
+
+static Value cell_value(const Parser *parser, const Key *key, uint32_t row) {
+    static const Kind kinds[] = {[CELL_UNTYPED] = KIND_UNTYPED, KIND_STRING, KIND_JSON};
+    uint8_t cell = key->cells[row];
+    if (cell <= CELL_NULL)
+        return (Value){.absent = cell == CELL_ABSENT};
+    return cell >= CELL_TRUE ? value_boolean(cell == CELL_TRUE)
+                             : value_text(kinds[cell], parser_slice(parser, key->spans[row]));
+}
+
+/* Where the values are all one kind of text, they stay where they lie. */
+static bool make_vector(Parser *parser, const Key *key, Vector *vector) {
+    Selection rows = parser->selection;
+    unsigned seen = 0;
+    for (uint32_t i = 0; i < rows.count; i++)
+        seen |= 1U << key->cells[rows.rows[i]];
+    unsigned kinds = seen & ~(1U << CELL_ABSENT | 1U << CELL_NULL);
+    if (kinds != 1U << CELL_UNTYPED && kinds != 1U << CELL_STRING && kinds != 1U << CELL_JSON) {
+        Value *values = ARENA_ARRAY(parser->arena, Value, rows.count);
+        for (uint32_t i = 0; values && i < rows.count; i++)
+            values[i] = cell_value(parser, key, rows.rows[i]);
+        return values && vector_from_values(vector, values, rows, parser->arena);
+    }
+    Kind kind = kinds == 1U << CELL_UNTYPED ? KIND_UNTYPED : kinds == 1U << CELL_STRING ? KIND_STRING : KIND_JSON;
+    *vector = (Vector){LAYOUT_TEXT, kind, .nulls = seen == kinds ? NULL : key->cells, .spans = key->spans,
+                       .base = parser->text.data};
+    for (uint32_t i = 0; seen != kinds && i < rows.count; i++) {
+        uint8_t *cell = &key->cells[rows.rows[i]];
+        *cell = *cell == CELL_ABSENT ? NULL_ABSENT : *cell == CELL_NULL ? NULL_PLAIN : 0;
+        if (*cell)
+            key->spans[rows.rows[i]] = (Span){0};
+    }
+    return true;
+}
+
+bool keyed_end(Keyed *keyed) {
+    Parser *parser = keyed->parser;
+    if (keyed->failed || !parser_drop_faults(parser, keyed->error))
+        return false;
+    parser->field_count = parser->plan ? parser->plan->inputs->count : 0;
+    parser->fields = ARENA_ARRAY(parser->arena, Vector, parser->field_count);
+    bool made = parser->fields;
+    Vector absent = vector_null(true);
+    for (uint32_t i = 0; made && i < parser->field_count; i++)
+        parser->fields[i] = absent;
+    for (size_t i = 0; made && i < BUFFER_COUNT(&keyed->touched, Key *); i++) {
+        const Key *key = BUFFER_ITEMS(&keyed->touched, Key *)[i];
+        made = make_vector(parser, key, &parser->fields[key->column]);
+    }
+    return made || error_memory(keyed->error);
+}
+
+typedef struct {
+    Input *input;
+    Buffer fields;
+} FirstKeys;
+
+static bool note_key(void *owner, Slice name, uint32_t *column, Error *error) {
+    FirstKeys *first = owner;
+    Field field = {{arena_copy(&first->input->arena, name.data, name.size), name.size}, .kind = KIND_ANY};
+    *column = NO_COLUMN;
+    buffer_append(&first->fields, &field, sizeof field);
+    return (field.name.data && !first->fields.failed)
+               ? BUFFER_COUNT(&first->fields, Field) <= MAX_KEYS || explain_many_keys(error)
+               : error_memory(error);
+}
+
+bool keyed_start(Input *input, Error *error) {
+    FirstKeys first = {.input = input};
+    input->schema = (Schema){.time_column = NO_COLUMN, .open = true};
+    Parser parser = {.place_key = note_key, .key_owner = &first};
+    uint32_t sound, bad;
+    bool started = parser_try(&parser, input, 1, &sound, &bad, error);
+    input->schema.fields = arena_copy(&input->arena, first.fields.data, first.fields.size);
+    input->schema.count = (uint32_t)BUFFER_COUNT(&first.fields, Field);
+    buffer_free(&first.fields);
+    if (!started || !input->schema.fields)
+        return started && error_memory(error);
+    input->schema.time_column = times_find_column(input->schema.fields, input->schema.count);
+    return true;
+}

@@ -1,0 +1,46 @@
+/* Times in logs: missing years, zones, and --time-format. */
+#ifndef SPLITLINES_TIMES_H
+#define SPLITLINES_TIMES_H
+
+#include "splitlines/input.h"
+
+/* The seconds in HH:MM:SS, or -1. */
+static inline int32_t times_read_clock(const uint8_t *text) {
+    const uint64_t colons = UINT64_C(0x0000ff0000ff0000), ones = UINT64_MAX / 255;
+    uint64_t digits = load64(text) ^ load64("00:00:00");
+    uint64_t pairs = digits * 10 + (digits >> 8);
+    unsigned hours = pairs & 0xff, minutes = pairs >> 24 & 0xff, seconds = pairs >> 48 & 0xff;
+    if ((digits & colons) | ((digits | (digits + ones * 6)) & ones * 0xf0) || hours > 23 || minutes > 59 ||
+        seconds > 59U + (minutes == 59))
+        return -1;
+    return (int32_t)(hours * 3600 + minutes * 60 + seconds);
+}
+
+/* Reads the times of one batch. It remembers the last date, which the next line nearly always shares. */
+typedef struct {
+    const Input *input;
+    uint8_t date[16 + 8];
+    size_t date_size;
+    int64_t midnight; /* on the wall clock */
+    bool has_one_offset;
+    int32_t offset; /* of that whole day */
+} TimeReader;
+
+/* Each takes a time off the front of padded text. A false result leaves the text anywhere. */
+
+/* 2026-03-01T10:00:00.5+01:00, also with a space, slashes, a decimal comma, or a year of two digits */
+bool times_take_numeric(TimeReader *reader, Slice *text, Value *time);
+/* [Sun ]Mar  1 10:00:00[.5][ 2026] */
+bool times_take_named(TimeReader *reader, Slice *text, Value *time);
+
+/* Whether the text starts with digits and separators as such a time does, valid or not. */
+bool times_look_numeric(Slice text);
+
+/* A whole value of the time column, by --time-format if there is one. */
+bool times_read(TimeReader *reader, Slice text, Value *time);
+
+/* Which of these columns is the time by its name alone, or NO_COLUMN. */
+uint32_t times_find_column(const Field *fields, uint32_t count);
+bool times_is_time_name(Slice name);
+
+#endif
