@@ -6,8 +6,10 @@ BUILD ?= build
 CFLAGS ?= -O3 -g
 # Optional libraries to do without, as in `make WITHOUT=isal` or `make WITHOUT=all`.
 WITHOUT ?=
+# `make SHARED=1` uses shared libraries only, so that the system's updates reach the programs.
+SHARED ?=
 
-# Each optional library: its header and its linker flags. The files lib/*/with/NAME.c are built if the
+# Each optional library: its header, its linker flags and those below it. The files lib/*/with/NAME.c are built if the
 # header is found, and lib/*/without/NAME.c if not.
 OPTIONAL := isal libdeflate zstd lz4 snappy brotli pcre2 xxhash
 isal.header := isa-l/igzip_lib.h
@@ -19,17 +21,18 @@ zstd.flags := -lzstd
 lz4.header := lz4frame.h xxhash.h
 lz4.flags := -llz4
 snappy.header := snappy-c.h
-snappy.flags = $(if $(call links,$(STATIC_SNAPPY)),$(STATIC_SNAPPY),-lsnappy)
+snappy.flags := -lsnappy
+snappy.below := -lstdc++
 brotli.header := brotli/decode.h
 brotli.flags := -lbrotlidec
+brotli.below := -lbrotlicommon
 xxhash.header := xxhash.h
 pcre2.header := pcre2.h
 pcre2.flags := -lpcre2-8
 
-# Snappy is C++, and loading the shared C++ library would take longer than a small job does.
-STATIC_SNAPPY := -l:libsnappy.a -l:libstdc++.a -static-libgcc
-links = $(shell echo 'int snappy_uncompress(void); int main(void) { return snappy_uncompress(); }' | \
-	$(CC) $(LDFLAGS) -x c - -o /dev/null $(1) >/dev/null 2>&1 && echo yes)
+# Loading a dozen shared libraries takes longer than a small job does, so each comes from its archive if it has one.
+archives = $(foreach flag,$(1),$(shell $(CC) -print-file-name=$(flag:-l%=lib%.a)))
+linked = $(if $(or $(SHARED),$(filter-out /%,$(call archives,$(1) $(2)))),$(1),$(call archives,$(1) $(2)))
 has_header = $(shell $(CC) $(CPPFLAGS) -DPCRE2_CODE_UNIT_WIDTH=8 -E $(1:%=-include %) -x c /dev/null >/dev/null 2>&1 && echo yes)
 WANTED := $(if $(filter all,$(WITHOUT)),,$(filter-out $(WITHOUT),$(OPTIONAL)))
 FOUND := $(foreach name,$(WANTED),$(if $(call has_header,$($(name).header)),$(name)))
@@ -41,7 +44,8 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) -pthread -fno-strict-aliasing -ffp-contract=off -ffunction-sections \
 	-fdata-sections $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) -Wl,--gc-sections -Wl,--as-needed $(LDFLAGS)
-LIBRARIES := $(foreach name,$(FOUND),$($(name).flags)) -lz -lbz2 -llzma -lm $(LDLIBS)
+LIBRARIES := $(foreach name,$(FOUND),$(call linked,$($(name).flags),$($(name).below))) \
+	$(foreach flag,-lz -lbz2 -llzma,$(call linked,$(flag))) -static-libgcc -lm $(LDLIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(foreach folder,$(1),$(folder)/*.c \
 	$(FOUND:%=$(folder)/with/%.c) $(MISSING:%=$(folder)/without/%.c))))

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # splitlines on access logs.
-load helpers
+# shellcheck source=test/helpers.bash
+. "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "escaped quotes and backslashes are undone, and a dash is null" {
 	cat >a.log <<'END'

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # colscan's queries.
-load helpers
+# shellcheck source=test/helpers.bash
+. "$BATS_TEST_DIRNAME/helpers.bash"
 
 table() {
 	printf '%s\n' "$@" >in.csv

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # splitlines on CSV and TSV.
-load helpers
+# shellcheck source=test/helpers.bash
+. "$BATS_TEST_DIRNAME/helpers.bash"
 
 as_json() {
 	# shellcheck disable=SC2059 # the input is written with printf's escapes

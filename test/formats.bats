@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # JSON Lines, logfmt, and the log formats other than access logs.
-load helpers
+# shellcheck source=test/helpers.bash
+. "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "leading zeros survive the way to JSON" {
 	printf 'code\n00731\n52\n' >a.csv

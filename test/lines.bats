@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # splitlines on plain lines, and what holds for all its formats.
-load helpers
+# shellcheck source=test/helpers.bash
+. "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "LF, CR LF and CR each end a line, and the last needs none" {
 	printf 'a\r\r\nb\r\nc' >text

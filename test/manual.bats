@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The man pages against the programs.
-load helpers
+# shellcheck source=test/helpers.bash
+. "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "each tool's man page names every option and choice" {
 	local tool name choices choice page

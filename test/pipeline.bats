@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The rules that all the tools share.
-load helpers
+# shellcheck source=test/helpers.bash
+. "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "the main job agrees with awk, on any number of threads and CPU level" {
 	generate access 40000 1 >access.log

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # --split and --range: the parts add up to the whole.
-load helpers
+# shellcheck source=test/helpers.bash
+. "$BATS_TEST_DIRNAME/helpers.bash"
 
 # every_cut FILE OPTIONS: two ranges give the whole, wherever they meet.
 every_cut() {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # tcompress, and the codecs in all the tools.
-load helpers
+# shellcheck source=test/helpers.bash
+. "$BATS_TEST_DIRNAME/helpers.bash"
 
 @test "the standard tools read what it writes, and it reads theirs" {
 	generate access 14000 >big
@@ -113,6 +114,7 @@ load helpers
 	generate access 3000 >a
 	gzip <a >plain.gz
 	tcompress a
+	# shellcheck disable=SC2016 # the inner shell expands it
 	gives 'tcompress -lq a.gz plain.gz | awk "{print \$1, \$3, (\$5 > 1), \$6}"' "gzip $(wc -c <a) 1 yes" "gzip $(wc -c <a) 0 no"
 }
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # tuplecat's formats.
-load helpers
+# shellcheck source=test/helpers.bash
+. "$BATS_TEST_DIRNAME/helpers.bash"
 
 # Makes in.tup, of one row, from expressions.
 row() {

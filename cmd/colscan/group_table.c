@@ -11,7 +11,7 @@ bool group_table_open(GroupTable *table, uint32_t key_count, Expr *const *aggreg
                           keys,
                           keys ? keys + key_count : NULL,
                           .columns = calloc(aggregate_count + 1, sizeof(AggregateColumn))};
-    if (!table->keys || !table->columns)
+    if (!keys || !table->columns)
         return error_memory(error);
     size_t direct_limit = MIN(budget / 32 / (key_count + aggregate_count + 1), 4 * MIB);
     for (uint32_t i = 0; i < 2 * key_count; i++)

@@ -91,12 +91,12 @@ static const Item *find_named(const Items *items, const Expr *column) {
 
 /* Replaces the names that `items` define by copies of their expressions, unless `shadowing` has such a column. */
 static bool expand_names(Expr **expr, const Items *items, const Schema *shadowing, Arena *arena, Error *error) {
-    const Item *item = *expr && (*expr)->kind == EXPR_COLUMN ? find_named(items, *expr) : NULL;
+    const Item *item = (*expr)->kind == EXPR_COLUMN ? find_named(items, *expr) : NULL;
     if (item && !(shadowing && schema_find(shadowing, (*expr)->value.text) != NO_COLUMN)) {
         *expr = expr_copy(item->expr, arena);
         return *expr || error_memory(error);
     }
-    for (uint32_t i = 0; *expr && (*expr)->kind != EXPR_AGGREGATE && i < (*expr)->count; i++)
+    for (uint32_t i = 0; (*expr)->kind != EXPR_AGGREGATE && i < (*expr)->count; i++)
         if (!expand_names(&(*expr)->args[i], items, shadowing, arena, error))
             return false;
     return true;
@@ -200,7 +200,7 @@ static bool write_note(Query *query, Error *error) {
 static bool resolve_groups(Query *query, Error *error) {
     Arena *arena = query->program.arena;
     Buffer aggregates = {0};
-    bool resolved = expand_names(&query->having, &query->results, NULL, arena, error);
+    bool resolved = !query->having || expand_names(&query->having, &query->results, NULL, arena, error);
     for (uint32_t i = 0; resolved && i < query->results.count; i++) {
         /* A result may use the names of those before it. */
         resolved = expand_names(&query->results.items[i].expr, &(Items){query->results.items, i}, NULL, arena, error) &&
@@ -243,8 +243,8 @@ static bool add_row_expr(Query *query, Buffer *list, Expr **expr, bool uses_sele
 }
 
 static bool list_row_exprs(Query *query, const Schema *input, Buffer *list, Error *error) {
-    bool listed = expand_names(&query->where, &query->selected, input, query->program.arena, error) &&
-                  (!query->where || add_row_expr(query, list, &query->where, false, error));
+    bool listed = !query->where || (expand_names(&query->where, &query->selected, input, query->program.arena, error) &&
+                                    add_row_expr(query, list, &query->where, false, error));
     if (listed && query->unnested)
         return error_usage(error, "-w runs before unnest; pipe the result into a second colscan");
     for (uint32_t i = 0; listed && i < query->selected.count; i++)

@@ -25,7 +25,17 @@ bool sort_drop_hopeless(const Sorter *sorter, unsigned lane, const SortKey *firs
     return !failed || error_memory(error);
 }
 
-static void append_value(Buffer *out, const Vector *vector, uint32_t row) {
+static inline void append_value(Buffer *out, const Vector *vector, uint32_t row) {
+    unsigned tag = vector->layout == LAYOUT_TEXT && !vector_is_null(vector, row) ? tag_for_short(vector->kind) : 0;
+    uint8_t *to = tag && vector->spans[row].size < SHORT_LIMIT ? buffer_reserve(out, 1 + SHORT_LIMIT) : NULL;
+    if (to) {
+        /* Text is padded, and a copy of a fixed size has no branches to mispredict. */
+        Slice text = vector_text(vector, row);
+        *to = (uint8_t)(tag | text.size);
+        memcpy(to + 1, text.data, SHORT_LIMIT);
+        out->size += 1 + text.size;
+        return;
+    }
     Value value = vector_get(vector, row);
     value_encode(out, &value);
 }
@@ -109,8 +119,27 @@ static Value take_value(const uint8_t *bytes, Span *rest) {
     return value;
 }
 
+/* Takes nothing unless every row has short text of one kind next, which is the usual case. */
+static bool take_short_texts(const uint8_t *bytes, Span *cursors, uint32_t rows, Span *spans, Vector *column) {
+    unsigned first = bytes[cursors[0].start] & TAG_SHORT_STRING, differs = first < TAG_SHORT_UNTYPED;
+    for (uint32_t row = 0; row < rows && !differs; row++) {
+        unsigned tag = bytes[cursors[row].start];
+        differs = !cursors[row].size | ((tag & TAG_SHORT_STRING) != first);
+        spans[row] = (Span){cursors[row].start + 1, tag % SHORT_LIMIT};
+    }
+    for (uint32_t row = 0; !differs && row < rows; row++)
+        cursors[row] = (Span){spans[row].start + spans[row].size, cursors[row].size - 1 - spans[row].size};
+    *column = (Vector){.layout = LAYOUT_TEXT,
+                       .kind = first == TAG_SHORT_STRING ? KIND_STRING : KIND_UNTYPED,
+                       .spans = spans,
+                       .base = bytes};
+    return !differs;
+}
+
 static bool take_column(OutputJob *job, bool open, Selection rows, Value *values, Vector *column) {
     Span *cursors = BUFFER_ITEMS(&job->cursors, Span), *spans = ARENA_ARRAY(&job->job.arena, Span, rows.count);
+    if (spans && take_short_texts(buffer_slice(&job->bytes).data, cursors, rows.count, spans, column))
+        return true;
     bool is_text = spans;
     for (uint32_t row = 0; row < rows.count; row++) {
         values[row] = take_value(job->bytes.data, &cursors[row]);

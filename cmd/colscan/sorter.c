@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { WRITE_SIZE = 256 * 1024, READ_SIZE = 128 * 1024, MOST_RUNS = 128, LOOK_AHEAD = 12 };
+enum { WRITE_SIZE = 256 * 1024, READ_SIZE = 128 * 1024, MOST_RUNS = 128, LOOK_AHEAD = 20, USUAL_RECORD = 256 };
 
 /* Sorted records: a lane's in memory, or a run in a file. */
 typedef struct {
@@ -143,7 +143,9 @@ static Step advance(Run *run, Error *error) {
     if (run->file < 0) {
         if (run->next == run->end)
             return STEP_END;
-        __builtin_prefetch(run->next[MIN(LOOK_AHEAD, run->end - run->next - 1)].record);
+        const uint8_t *ahead = run->next[MIN(LOOK_AHEAD, run->end - run->next - 1)].record;
+        for (size_t at = 0; at < USUAL_RECORD; at += 64)
+            __builtin_prefetch(ahead + at);
         run->head = sort_entry(run->next++->record, 0);
         return STEP_OK;
     }

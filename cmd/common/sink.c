@@ -61,8 +61,10 @@ static void prepare_table(Sink *sink) {
 
 bool sink_open(Sink *sink, Tool *tool, const SinkOptions *options, Error *error) {
     *sink = (Sink){.tool = tool, .options = *options, .out = &sink->file, .rows_left = options->limit};
-    if (options->format == OUTPUT_UNSET && tool->output && file_name_ends_with(codec_strip_ending(tool->output), ".parquet"))
-        return error_usage(error, "%s: Parquet can be read but not written; use an ending such as .tup.zst or .csv.gz", tool->output);
+    if (options->format == OUTPUT_UNSET && tool->output &&
+        file_name_ends_with(codec_strip_ending(tool->output), ".parquet"))
+        return error_usage(error, "%s: Parquet can be read but not written; use an ending such as .tup.zst or .csv.gz",
+                           tool->output);
     if (!output_file_open(&sink->file, tool->output, error))
         return false;
     tool_guard_output(&sink->file);

@@ -64,7 +64,7 @@ static void take_line(Unwrapper *unwrapper, Slice line) {
     if (room)
         buffer_end_at(partial, piece.is_escaped ? json_unescape(room, piece.text)
                                                 : mempcpy(room, piece.text.data, piece.text.size));
-    bool has_feed = piece.is_escaped && partial->size && partial->data[partial->size - 1] == '\n';
+    bool has_feed = room && piece.is_escaped && partial->size && partial->data[partial->size - 1] == '\n';
     partial->size -= has_feed;
     /* One that is too long goes out as it is, to be reported as that. */
     if (piece.is_whole || has_feed || partial->size > unwrapper->reader.longest)

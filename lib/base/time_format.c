@@ -163,7 +163,7 @@ static unsigned number_for(uint8_t code, int64_t seconds, uint32_t nanoseconds, 
     Date date = calendar_from_days(days);
     int64_t year_day = strchr("jVUW", code) ? days - calendar_to_days((Date){date.year, 1, 1}) : 0;
     const struct {
-        char code;
+        uint8_t code;
         unsigned digits;
         int64_t value;
     } numbers[] = {

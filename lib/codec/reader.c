@@ -111,7 +111,7 @@ static Step next_piece(CodecSource *reader, Deadline deadline, Error *error) {
         reader->is_splittable = cut != CUT_NONE || reader->source.below->position > 0;
     if (cut != CUT_NONE)
         return cut == CUT_STOPPED ? pass_boundary(reader, units->own.unit.position, error) : STEP_OK;
-    if (units->cutter.is_inside) {
+    if (steps && units->cutter.is_inside) {
         reader->source.ignored_from = units->cutter.ignored_from;
         if (reader->source.below->failure)
             *error = *reader->source.below->failure;

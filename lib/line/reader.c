@@ -96,13 +96,14 @@ static Step next_chunk(LineReader *reader, LineChunk *chunk, Deadline deadline, 
     if (step == STEP_FAILED && (!boundary || text->failed))
         return step;
     chunk->idle = step == STEP_IDLE;
+    Slice whole = {buffer_slice(text).data, boundary};
     chunk->last = reader->ended = step == STEP_END;
     if (chunk->last)
         boundary = text->size;
     else if (reader->starts_record && boundary)
-        boundary = cut_between_records(reader, (Slice){text->data, boundary}, step);
+        boundary = cut_between_records(reader, whole, step);
     else if (step == STEP_OK && reader->prefer_cut)
-        boundary = reader->prefer_cut(reader->context, (Slice){text->data, boundary});
+        boundary = reader->prefer_cut(reader->context, whole);
     if (!carry(reader, text, boundary, error))
         return STEP_FAILED;
     return boundary || chunk->last || !chunk->idle ? STEP_OK : STEP_IDLE;

@@ -44,11 +44,11 @@ ALWAYS_INLINE bool start_run(Hybrid *hybrid) {
     hybrid->packed = header & 1 ? cursor->at : NULL;
     hybrid->used = 0;
     hybrid->left = header & 1 ? header / 2 * GROUP : header / 2;
-    size_t size = hybrid->packed ? header / 2 * hybrid->width : (hybrid->width + 7) / 8;
+    size_t size = header & 1 ? header / 2 * hybrid->width : (hybrid->width + 7) / 8;
     /* Some writers leave out the padding of the last group. */
     if (UNLIKELY(size > cursor_left(cursor))) {
         size = cursor_left(cursor);
-        hybrid->left = hybrid->packed ? size * 8 / hybrid->width : 0;
+        hybrid->left = header & 1 ? size * 8 / hybrid->width : 0;
         cursor->failed |= !hybrid->left;
     }
     hybrid->value = (uint32_t)load_short(cursor->at, size);

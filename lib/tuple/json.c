@@ -7,7 +7,7 @@ static int32_t read_hex(const uint8_t *at, const uint8_t *end) {
     for (int i = 0; i < 4; i++) {
         if (at + i >= end || hex_value(at[i]) < 0)
             return -1;
-        code = code << 4 | hex_value(at[i]);
+        code = code * 16 + hex_value(at[i]);
     }
     return code;
 }

@@ -45,7 +45,7 @@ static Step peek_header(TupleReader *reader, Deadline deadline, FrameHeader *hea
 
 /* Appends the frame, header and all. The buffer grows only as the bytes really come. */
 static bool take_frame(TupleReader *reader, const FrameHeader *header, Buffer *to, Error *error) {
-    for (size_t left = FRAME_HEADER_SIZE + header->size, size; left; left -= size, to->size += size) {
+    for (size_t left = FRAME_HEADER_SIZE + header->size, size = 0; left; left -= size, to->size += size) {
         size_t room = MIN(left, MAX(to->size, 4 * MIB));
         uint8_t *at = buffer_reserve(to, room);
         Step step =

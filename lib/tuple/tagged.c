@@ -1,7 +1,7 @@
 /* The tagged encoding of a single value, specified in tuples(5). */
 #include "tuple/value.h"
 
-enum { TAG_ABSENT = 0x1f, TAG_WIDE = 0x20, TAG_SHORT_UNTYPED = 0x80, TAG_SHORT_STRING = 0xc0, SHORT_LIMIT = 64 };
+enum { TAG_ABSENT = 0x1f, TAG_WIDE = 0x20 };
 
 void value_encode(Buffer *out, const Value *value) {
     size_t size = value_has_text(value) ? value->text.size : 0;
@@ -10,8 +10,8 @@ void value_encode(Buffer *out, const Value *value) {
         return;
     *to++ = value->absent ? TAG_ABSENT : (uint8_t)(value->kind | (value->wide ? TAG_WIDE : 0));
     if (value_has_text(value)) {
-        if (size < SHORT_LIMIT && (value->kind == KIND_UNTYPED || value->kind == KIND_STRING))
-            to[-1] = (uint8_t)(size | (value->kind == KIND_STRING ? TAG_SHORT_STRING : TAG_SHORT_UNTYPED));
+        if (size < SHORT_LIMIT && tag_for_short(value->kind))
+            to[-1] = (uint8_t)(size | tag_for_short(value->kind));
         else
             to = varint_put(to, size);
         if (size)

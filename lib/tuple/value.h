@@ -37,7 +37,14 @@ static inline bool value_has_text(const Value *value) { return value->kind >= KI
 /* Whether an integer and scale are within what the kind allows. */
 bool value_in_range(Kind kind, Int128 integer, unsigned scale);
 
-/* The tagged encoding. */
+/* The tagged encoding. Short text has its size in its tag. */
+enum { TAG_SHORT_UNTYPED = 0x80, TAG_SHORT_STRING = 0xc0, SHORT_LIMIT = 64 };
+
+/* 0 if the kind has no short form. */
+static inline unsigned tag_for_short(Kind kind) {
+    return kind == KIND_UNTYPED ? TAG_SHORT_UNTYPED : kind == KIND_STRING ? TAG_SHORT_STRING : 0;
+}
+
 void value_encode(Buffer *out, const Value *value);
 /* Checks the value itself, but not a nested value's items. A fault fails the cursor and gives null. */
 Value value_decode(Cursor *cursor);

@@ -8,7 +8,7 @@ static bool begin(TupleWriter *writer, Error *error) {
 }
 
 static bool extends(const Schema *schema, const Schema *last) {
-    if (!last || !last->open || schema->count < last->count)
+    if (!last->open || schema->count < last->count)
         return false;
     for (uint32_t i = 0; schema->fields != last->fields && i < last->count; i++)
         if (!slice_equal(schema->fields[i].name, last->fields[i].name) ||
@@ -31,7 +31,7 @@ bool tuple_writer_declare(TupleWriter *writer, const Schema *schema, Error *erro
     if (last && schema->version <= last->version)
         return true;
     writer->schema = schema;
-    return begin(writer, error) && append_schema(writer, extends(schema, last) ? last->count : 0, error);
+    return begin(writer, error) && append_schema(writer, last && extends(schema, last) ? last->count : 0, error);
 }
 
 static bool write_bytes(TupleWriter *writer, Slice bytes, Error *error) {

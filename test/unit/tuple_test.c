@@ -138,7 +138,7 @@ static int compare_keys(const Value *a, const Value *b, bool descending, Buffer 
     order_append_key(keys, a, descending);
     size_t middle = keys->size;
     order_append_key(keys, b, descending);
-    Slice first = {keys->data, middle}, second = slice_from(buffer_slice(keys), middle);
+    Slice first = {buffer_slice(keys).data, middle}, second = slice_from(buffer_slice(keys), middle);
     CHECK(first.size == second.size || !(slice_starts_with(first, second) || slice_starts_with(second, first)));
     return slice_compare(first, second);
 }
