@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "common/progress.h"
-#include "common/streams.h"
 
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -19,7 +18,7 @@ static const struct {
     [OUTPUT_CSV] = {"csv", &text_csv},         [OUTPUT_EXCEL] = {"excel", &text_excel},
     [OUTPUT_JSONL] = {"jsonl", &text_jsonl},   [OUTPUT_JSON] = {"json", &text_json},
     [OUTPUT_LINES] = {"lines", &text_lines},   [OUTPUT_PIG] = {"pig", &text_pig},
-    [OUTPUT_TUPLES] = {"tuples", NULL},
+    [OUTPUT_PARQUET] = {"parquet", NULL},      [OUTPUT_TUPLES] = {"tuples", NULL},
 };
 
 const char *output_format_name(int format) { return format < (int)COUNT_OF(formats) ? formats[format].name : NULL; }
@@ -29,8 +28,9 @@ OutputFormat output_format_for_path(const char *path) {
         const char *ending;
         OutputFormat format;
     } endings[] = {
-        {".tup", OUTPUT_TUPLES},   {".tsv", OUTPUT_TSV},   {".csv", OUTPUT_CSV},  {".jsonl", OUTPUT_JSONL},
-        {".ndjson", OUTPUT_JSONL}, {".json", OUTPUT_JSON}, {".txt", OUTPUT_TEXT}, {".log", OUTPUT_TEXT},
+        {".parquet", OUTPUT_PARQUET}, {".tup", OUTPUT_TUPLES},  {".tsv", OUTPUT_TSV},
+        {".csv", OUTPUT_CSV},         {".jsonl", OUTPUT_JSONL}, {".ndjson", OUTPUT_JSONL},
+        {".json", OUTPUT_JSON},       {".txt", OUTPUT_TEXT},    {".log", OUTPUT_TEXT},
     };
     for (size_t i = 0; path && i < COUNT_OF(endings); i++)
         if (file_name_ends_with(codec_strip_ending(path), endings[i].ending))
@@ -61,10 +61,6 @@ static void prepare_table(Sink *sink) {
 
 bool sink_open(Sink *sink, Tool *tool, const SinkOptions *options, Error *error) {
     *sink = (Sink){.tool = tool, .options = *options, .out = &sink->file, .rows_left = options->limit};
-    if (options->format == OUTPUT_UNSET && tool->output &&
-        file_name_ends_with(codec_strip_ending(tool->output), ".parquet"))
-        return error_usage(error, "%s: Parquet can be read but not written; use an ending such as .tup.zst or .csv.gz",
-                           tool->output);
     if (!output_file_open(&sink->file, tool->output, error))
         return false;
     tool_guard_output(&sink->file);
@@ -72,8 +68,14 @@ bool sink_open(Sink *sink, Tool *tool, const SinkOptions *options, Error *error)
     sink->format = choose_format(options, tool->output, sink->terminal);
     Compression compression = {.codec = tool->output ? codec_for_path(tool->output) : NULL, .threads = tool->threads};
     sink->compresses = compression.codec;
-    sink->opened = !(sink->terminal && sink->format == OUTPUT_TUPLES) ||
-                   error_usage(error, "will not write binary tuples to a terminal; pipe them, or use -o FILE.tup");
+    bool is_parquet = sink->format == OUTPUT_PARQUET;
+    sink->opened = !(sink->terminal && (is_parquet || sink->format == OUTPUT_TUPLES)) ||
+                   error_usage(error, "will not write binary %s to a terminal; use a pipe, or -o FILE.%s",
+                               formats[sink->format].name, is_parquet ? "parquet" : "tup");
+    if (is_parquet && sink->compresses)
+        sink->opened = error_usage(error, "%s: Parquet is compressed inside, so leave off %s", tool->output,
+                                   compression.codec->ending);
+    sink->opened = sink->opened && (!options->pinned || parquet_reserve_columns(&sink->spool, options->pinned, error));
     sink->opened =
         sink->opened && (!sink->compresses || codec_writer_open(&sink->codec, &compression, &sink->file, error));
     if (!sink->opened) {
@@ -86,7 +88,7 @@ bool sink_open(Sink *sink, Tool *tool, const SinkOptions *options, Error *error)
     return true;
 }
 
-/* NULL for tuples. */
+/* NULL for Parquet and tuples. */
 static const TextFormat *text_format(const Sink *sink, const Schema *schema) {
     if (sink->format != OUTPUT_TEXT)
         return formats[sink->format].text;
@@ -97,10 +99,11 @@ static const TextFormat *text_format(const Sink *sink, const Schema *schema) {
     return sink->terminal ? &text_visible : &text_tsv;
 }
 
-/* Formats whose columns go by position cannot start before the last column is known. */
+/* Columns that go by position cannot start before the last is known, nor Parquet before its types are. */
 static bool must_spool(const Sink *sink, const Schema *schema) {
     const TextFormat *text = text_format(sink, schema);
-    return schema->open && !schema->followed && !sink->replaying && text && !text->is_json && text != &text_visible;
+    return sink->format == OUTPUT_PARQUET ||
+           (schema->open && !schema->followed && !sink->replaying && text && !text->is_json && text != &text_visible);
 }
 
 /* Keeps tabs and line ends, which are the format's own. */
@@ -180,16 +183,6 @@ static bool write_rows(Sink *sink, const Schema *schema, Slice rows, Error *erro
     return write_pending(sink, error) && write_text(sink, rows, error);
 }
 
-static bool spool_rows(Sink *sink, const Job *job, Error *error) {
-    if (!sink->spools) {
-        sink->spool_file = (OutputFile){.descriptor = file_temporary(error), .name = "a temporary file in TMPDIR"};
-        sink->spool.file = &sink->spool_file;
-        sink->spools = sink->spool_file.descriptor >= 0;
-    }
-    return sink->spools && tuple_writer_declare(&sink->spool, job->schema, error) &&
-           tuple_writer_batches(&sink->spool, buffer_slice(&job->encoded), job->rows, true, error);
-}
-
 bool sink_declare(Sink *sink, const Schema *schema, Error *error) {
     if (!sink->schema || schema->version > sink->schema->version)
         sink->schema = schema;
@@ -209,8 +202,9 @@ Step sink_commit(Sink *sink, Job *job, Error *error) {
     if (written && sink->format == OUTPUT_TUPLES)
         written = tuple_writer_batches(&sink->tuples, buffer_slice(&job->encoded), job->rows, job->more_follows, error);
     else if (written && job->rows)
-        written = must_spool(sink, job->schema) ? spool_rows(sink, job, error)
-                                                : write_rows(sink, job->schema, buffer_slice(&job->encoded), error);
+        written = must_spool(sink, job->schema)
+                      ? spool_add(&sink->spool, &sink->runs, job->schema, buffer_slice(&job->encoded), job->rows, error)
+                      : write_rows(sink, job->schema, buffer_slice(&job->encoded), error);
     sink->tool->stats.rows_written += sink->replaying ? 0 : job->rows;
     sink->invalid_text |= job->text.context.invalid_text;
     job->encoded.size = job->rows = 0;
@@ -255,24 +249,75 @@ bool sink_flush(Sink *sink, Error *error) {
     return write_pending(sink, error);
 }
 
-static bool replay_spool(Sink *sink, SchemaUnion *all, Error *error) {
-    if (!tuple_writer_end(&sink->spool, STATUS_DONE, slice_of(""), error) ||
-        !schema_union_add(all, sink->schema, NULL, error))
-        return false;
+typedef struct {
+    Sink *sink;
+    const Spool *spool;
+    const Buffer *runs;
+} Replay;
+
+typedef struct {
+    Job job;
+    Sink *sink;
+    SpoolReader reader;
+} ReplayJob;
+
+static Step next_run(void *context, void *job, Error *error) {
+    (void)error;
+    return ((PoolJob *)job)->sequence < BUFFER_COUNT(((Replay *)context)->runs, SpoolRun) ? STEP_OK : STEP_END;
+}
+
+static bool replay_batch(void *context, const Batch *batch, Arena *arena, Error *error) {
+    (void)arena;
+    ReplayJob *job = context;
+    arena_reset(&job->job.arena);
+    return sink_put(job->sink, &job->job, batch, error) != STEP_FAILED;
+}
+
+static bool replay_run(void *context, void *slot, Error *error) {
+    Replay *replay = context;
+    ReplayJob *job = slot;
+    job->sink = replay->sink;
+    job->reader.visit = replay_batch;
+    job->reader.context = job;
+    return spool_read(replay->spool, BUFFER_ITEMS(replay->runs, SpoolRun) + job->job.pool.sequence, 1, &job->reader,
+                      error);
+}
+
+static Step commit_run(void *context, void *job, Error *error) {
+    return sink_commit(((Replay *)context)->sink, job, error);
+}
+
+static void release_run(void *slot) {
+    ReplayJob *job = slot;
+    spool_reader_free(&job->reader);
+    job_release(&job->job);
+}
+
+bool sink_replay(Sink *sink, const Spool *spool, const Buffer *runs, unsigned threads, Error *error) {
+    static const PoolSteps steps = {sizeof(ReplayJob), next_run,    replay_run,
+                                    commit_run,        release_run, .interrupt = NULL};
     sink->replaying = true;
     sink->options.limit = sink->rows_left = NO_LIMIT;
-    lseek(sink->spool_file.descriptor, 0, SEEK_SET);
-    return streams_replay(sink, sink->spool_file.descriptor, all, error);
+    return pool_run(&steps, &(Replay){sink, spool, runs}, runs->size > sizeof(SpoolRun) ? threads : 1, error);
+}
+
+static bool finish_parquet(Sink *sink, Error *error) {
+    ParquetWriter writer = {&sink->spool, sink->options.pinned, sink->options.bloom, .threads = sink->tool->threads};
+    bool finished = (!sink->schema || spool_declare(&sink->spool, sink->schema, error)) &&
+                    parquet_writer_open(&writer, &sink->runs, error) &&
+                    parquet_write(&writer, &sink->runs, sink->out, error);
+    sink->invalid_text = writer.invalid_text;
+    parquet_writer_close(&writer);
+    return finished;
 }
 
 static bool finish_text(Sink *sink, Error *error) {
-    SchemaUnion spooled = {0};
     const Schema *last = sink->schema;
-    bool finished =
-        (!sink->spools || replay_spool(sink, &spooled, error)) && (!last || write_header(sink, last, error));
+    bool finished = !sink->runs.size || (spool_declare(&sink->spool, last, error) &&
+                                         sink_replay(sink, &sink->spool, &sink->runs, sink->tool->threads, error));
+    finished = finished && (!last || write_header(sink, last, error));
     if (sink->format == OUTPUT_JSON)
         buffer_append_string(&sink->pending, sink->wrote_rows ? "\n]\n" : "[]\n");
-    schema_union_free(&spooled);
     return finished && sink_flush(sink, error);
 }
 
@@ -285,7 +330,8 @@ static bool finish(Sink *sink, bool succeeded) {
     if (sink->format == OUTPUT_TUPLES && (succeeded || status_is_failure(notice.status)))
         finished = tuple_writer_end(&sink->tuples, notice.status, notice.message, &error);
     else
-        finished = succeeded ? finish_text(sink, &error) : sink->format == OUTPUT_TUPLES || sink_flush(sink, &error);
+        finished = succeeded ? (sink->format == OUTPUT_PARQUET ? finish_parquet : finish_text)(sink, &error)
+                             : sink->format == OUTPUT_TUPLES || sink_flush(sink, &error);
     if (!finished && succeeded)
         report_error(&error);
     if (sink->compresses && !codec_writer_close(&sink->codec, &error)) {
@@ -305,6 +351,14 @@ static void tell_next_tool(const Tool *tool, const SinkOptions *options) {
                          notice.message, &ignored);
 }
 
+void sink_warn_of_invalid_text(void) {
+    static bool warned;
+    if (!warned)
+        report_message("warning: some text is not UTF-8, and its bytes were written as \\xNN; give splitlines the "
+                       "input's --encoding");
+    warned = true;
+}
+
 void sink_close(Sink *sink, Tool *tool, const SinkOptions *options, const Error *failure) {
     Error error;
     if (failure)
@@ -318,13 +372,11 @@ void sink_close(Sink *sink, Tool *tool, const SinkOptions *options, const Error 
     else if (!output_file_commit(&sink->file, &error))
         report_error(&error);
     else if (sink->invalid_text)
-        report_message("warning: some text is not UTF-8, and its bytes were written as \\xNN; give splitlines the "
-                       "input's --encoding");
+        sink_warn_of_invalid_text();
     tool_guard_output(NULL);
-    if (sink->spools)
-        output_file_abandon(&sink->spool_file);
+    spool_close(&sink->spool);
     buffer_free(&sink->tuples.pending);
-    buffer_free(&sink->spool.pending);
+    buffer_free(&sink->runs);
     buffer_free(&sink->pending);
     buffer_free(&sink->safe);
     table_free(&sink->table);

@@ -6,6 +6,7 @@
 #include "codec/writer.h"
 #include "common/table.h"
 #include "common/tool.h"
+#include "parquet/writer.h"
 #include "tuple/text_format.h"
 #include "tuple/writer.h"
 
@@ -18,6 +19,7 @@ typedef enum {
     OUTPUT_JSON,
     OUTPUT_LINES,
     OUTPUT_PIG,
+    OUTPUT_PARQUET,
     OUTPUT_TUPLES,
     OUTPUT_TEXT, /* a table, TSV or lines, as suits the place and the columns */
     OUTPUT_UNSET,
@@ -36,7 +38,8 @@ typedef struct {
     bool no_header;
     uint64_t limit;
     const Zone *zone;
-    const char *bar;
+    const char *bar, *bloom;
+    const Schema *pinned; /* the types for Parquet; may be NULL */
 } SinkOptions;
 
 /* The first member of every job that writes rows. */
@@ -58,11 +61,13 @@ typedef struct {
     Tool *tool;
     SinkOptions options;
     OutputFormat format;
-    bool opened, terminal, compresses, replaying, spools, wrote_rows, invalid_text;
-    OutputFile file, spool_file;
+    bool opened, terminal, compresses, replaying, wrote_rows, invalid_text;
+    OutputFile file;
     OutputFile *out; /* the file, or the way to it through the codec */
     CodecWriter codec;
-    TupleWriter tuples, spool;
+    TupleWriter tuples;
+    Spool spool;
+    Buffer runs; /* SpoolRun */
     Table table;
     const Schema *schema; /* the latest; borrowed until sink_close */
     const Schema *headed; /* the one that the header names */
@@ -83,9 +88,14 @@ Step sink_put(Sink *sink, Job *job, const Batch *batch, Error *error);
 bool sink_declare(Sink *sink, const Schema *schema, Error *error);
 /* Writes the job's rows, after any change in the exit status. STEP_END: the limit is reached. */
 Step sink_commit(Sink *sink, Job *job, Error *error);
+/* Writes rows that were put aside, on so many threads. */
+bool sink_replay(Sink *sink, const Spool *spool, const Buffer *runs, unsigned threads, Error *error);
 /* The input has paused: shows what is held back. */
 bool sink_flush(Sink *sink, Error *error);
 bool sink_heartbeat(Sink *sink, int64_t microseconds, Error *error);
+
+/* Only the first call shows anything. */
+void sink_warn_of_invalid_text(void);
 
 /*
  * Ends the output after the work succeeded or, if `failure` is not NULL, reports that. A sink that was never

@@ -201,14 +201,6 @@ bool streams_read(Streams *streams, StreamOperand *operands, size_t count, const
                error);
 }
 
-bool streams_replay(Sink *sink, int descriptor, SchemaUnion *all, Error *error) {
-    Streams streams = {.tool = sink->tool, .sink = sink, .all = all};
-    StreamOperand operand = {"a temporary file", WHOLE_FILE, source_from_descriptor(descriptor, NULL, error)};
-    Consumer consumer = consumer_for_sink(sink);
-    return operand.source && run(&(Reading){&streams, &consumer, &operand, &operand + 1, .stats = &(Stats){0}},
-                                 sink->tool->threads, error);
-}
-
 static Step copy_batch(void *sink, Job *job, Batch *batch, const Origin *origin, Error *error) {
     (void)origin;
     return sink_put(sink, job, batch, error);

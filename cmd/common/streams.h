@@ -54,9 +54,6 @@ bool stream_survey(Streams *streams, StreamOperand *operand, Error *error);
 bool streams_read(Streams *streams, StreamOperand *operands, size_t count, const Consumer *consumer, unsigned threads,
                   Error *error);
 
-/* Copies the stream in a temporary file to the sink. */
-bool streams_replay(Sink *sink, int descriptor, SchemaUnion *all, Error *error);
-
 /* Passes on the status in a chunk's notice. False, with ERROR_CANCELED, if that is a failure. */
 bool stream_take_status(const TupleChunk *chunk, const char *path, Error *error);
 

@@ -132,3 +132,9 @@ ThriftWriter thrift_put_struct(ThriftWriter *writer, int id) {
     thrift_put_field(writer, id, THRIFT_STRUCT);
     return (ThriftWriter){writer->out, 0};
 }
+
+void thrift_put_member(ThriftWriter *writer, int id, int member) {
+    ThriftWriter choice = thrift_put_struct(writer, id), empty = thrift_put_struct(&choice, member);
+    thrift_end(&empty);
+    thrift_end(&choice);
+}

@@ -56,6 +56,8 @@ void thrift_put_binary(ThriftWriter *writer, int id, Slice bytes);
 /* The items follow, written straight to the buffer; each struct among them takes a writer of its own. */
 void thrift_put_list(ThriftWriter *writer, int id, ThriftType type, size_t count);
 ThriftWriter thrift_put_struct(ThriftWriter *writer, int id);
+/* A union whose member is an empty struct. */
+void thrift_put_member(ThriftWriter *writer, int id, int member);
 
 static inline void thrift_end(ThriftWriter *writer) { buffer_append_byte(writer->out, THRIFT_STOP); }
 

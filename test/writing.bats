@@ -1,0 +1,109 @@
+#!/usr/bin/env bats
+# tuplecat: Parquet, --route and --merge.
+# shellcheck source=test/helpers.bash
+. "$BATS_TEST_DIRNAME/helpers.bash"
+
+@test "an untyped column gets the first type that holds every value" {
+	cat >a.csv <<-'END'
+		long,dec,dbl,bool,day,at,wall,zero,plus,huge,mixed,none
+		1,1,1,true,2026-03-01,2026-03-01T10:00:00Z,2026-03-01,00731,+1,1e400,2026-03-01T10:00:00Z,
+		-9223372036854775808,0.25,1e300,FALSE,0001-01-01,9999-01-01T00:00:00.5+01:00,2026-03-01 10:00:00,52,2,2,2026-03-01 10:00:00,
+	END
+	gives 'splitlines a.csv -o a.parquet; colscan a.parquet -c long,dec,dbl,bool,day,at,wall | tuplecat -t csv --no-header' \
+		1,1.00,1.0,true,2026-03-01,2026-03-01T10:00:00Z,2026-03-01T00:00:00 \
+		-9223372036854775808,0.25,1e+300,false,0001-01-01,9998-12-31T23:00:00.500Z,2026-03-01T10:00:00
+	gives 'colscan a.parquet -c zero,plus,huge,mixed,none | tuplecat -t jsonl | head -n 1' \
+		'{"zero":"00731","plus":"+1","huge":"1e400","mixed":"2026-03-01T10:00:00Z","none":null}'
+}
+
+@test "a value on the last row still changes the type, also into a pipe" {
+	{ echo ms && yes 4 | head -n 30000 && echo 0.25; } >a.csv
+	gives "splitlines a.csv | tuplecat -t parquet | cat >a.parquet; colscan a.parquet -a 'sum(ms)' | tuplecat --no-header" 120000.25
+	{ yes '{"s":200}' | head -n 30000 && echo '{"s":500,"err":"disk"}'; } >a.jsonl
+	gives 'splitlines a.jsonl -o b.parquet; colscan b.parquet -g err | tuplecat --no-header' 'disk\t1' '\t30000'
+}
+
+@test "several row groups come back as they went, and are skipped by their statistics" {
+	generate csv 300000 >a.csv
+	local columns=id,time,client,path,status,agent
+	same "splitlines -c $columns a.csv | tuplecat" "splitlines a.csv -o a.parquet; colscan a.parquet -c $columns | tuplecat"
+	same "splitlines a.csv | colscan -w 'id = 250000' -c $columns | tuplecat" \
+		"colscan --stats a.parquet -w 'id = 250000' -c $columns 2>stats | tuplecat"
+	grep -Eq '[1-9][0-9]* skipped' stats
+}
+
+@test "Bloom filters on request" {
+	needs xxhash
+	{ echo k && seq 1 2 9999; } >a.csv
+	gives "splitlines a.csv | tuplecat --bloom k -o a.parquet; colscan a.parquet -w 'k = 5001' | tuplecat" k 5001
+	gives "colscan --describe a.parquet | grep -ci bloom" 1
+	fails 2 "'kk'" 'splitlines a.csv | tuplecat --bloom kk -o b.parquet'
+}
+
+@test "--schema-from pins types and order, keeps new columns, and refuses what does not fit" {
+	printf 'code,ms,gone\nx1,0.25,1\n' >old.csv
+	printf 'new,ms,code\ny,4,52\n' >new.csv
+	printf 'ms\n0.125\n' >fine.csv
+	splitlines old.csv -o old.parquet
+	gives 'splitlines new.csv | tuplecat --schema-from old.parquet -o new.parquet; colscan new.parquet | tuplecat -t jsonl' \
+		'{"code":"52","ms":4.00,"gone":null,"new":"y"}'
+	fails 1 'cannot hold 0.125' 'splitlines fine.csv | tuplecat --schema-from old.parquet -o fine.parquet'
+	[ ! -e fine.parquet ]
+}
+
+@test "Parquet of no rows keeps its columns, and bytes that are not UTF-8 are escaped" {
+	gives "echo a,b | splitlines -f csv -o a.parquet; colscan a.parquet | tuplecat" 'a\tb'
+	printf 'a\nca\xe9\n' >b.csv
+	fails 0 --encoding 'splitlines b.csv -o b.parquet; colscan b.parquet | tuplecat -t lines'
+	printed 'ca\xe9'
+}
+
+@test "routed Parquet files share a schema and read back as partitions" {
+	printf 'k,v\na,1\nb/c,0.5\n,2\na,3\n' >a.csv
+	gives "splitlines a.csv | tuplecat --route 'out/k={k}/part.parquet'; find out -type f | sort" \
+		out/k=__HIVE_DEFAULT_PARTITION__/part.parquet out/k=a/part.parquet out/k=b%2fc/part.parquet
+	gives 'colscan --check out; colscan out -c k,v -s v | tuplecat -t csv' k,v b/c,0.5 a,1.0 ,2.0 a,3.0
+}
+
+@test "no value climbs out of its folder" {
+	printf '{"k":"%s"}\n' .. ../x /etc '' .hidden >a.jsonl
+	mkdir in
+	gives "cd in; splitlines ../a.jsonl | tuplecat --route '{k}/a.csv'; cd ..; find . -name a.csv | sort" \
+		./in/%2e.%2fx/a.csv ./in/%2e./a.csv ./in/%2ehidden/a.csv ./in/%2fetc/a.csv ./in/__HIVE_DEFAULT_PARTITION__/a.csv
+}
+
+@test "--route replaces nothing without --force, and writes nothing if its input fails" {
+	printf 'k\na\nb\n' >a.csv
+	mkdir out
+	echo old >out/b.csv
+	chmod 600 out/b.csv
+	fails 1 --force "splitlines a.csv | tuplecat --route 'out/{k}.csv'"
+	fails 1 'cut short' "splitlines a.csv | head -c -40 | tuplecat --force --route 'out/{k}.csv'"
+	gives 'ls -A out; cat out/b.csv' b.csv old
+	gives "splitlines a.csv | tuplecat --force --route 'out/{k}.csv'; cat out/*; stat -c %a out/b.csv" k a k b 600
+	gives "for i in 1 2; do splitlines a.csv | tuplecat --route 'new/{unique}.csv'; done; cat new/*" k a b k a b
+	fails 2 "'kk'" "splitlines a.csv | tuplecat --route 'out/{kk}.csv'"
+}
+
+@test "many more targets than open files" {
+	{ echo k,v && seq 30000 | awk '{ print $1 % 600 "," $1 }'; } >a.csv
+	gives "ulimit -n 64; splitlines a.csv | tuplecat --route 'out/{k}.csv.gz'; find out -type f | wc -l" 600
+	same "splitlines a.csv | colscan -s 'k, v' | tuplecat" "splitlines out/* | colscan -s 'k, v' | tuplecat"
+}
+
+@test "--merge interleaves by time, with each stream's own time column" {
+	printf '{"ts":%s,"n":%s}\n' 1772359200 1 1772359202 3 1772359202 4 >a.jsonl
+	printf 'time=2026-03-01T%s n=%s\n' 11:00:01+01:00 2 10:00:02Z 5 10:00:09Z 6 >b.log
+	gives 'tuplecat --merge -t tuples <(splitlines a.jsonl) <(splitlines b.log) | colscan -c n | tuplecat' n 1 2 3 4 5 6
+	printf 'n\n1\n' >c.csv
+	fails 2 --time 'tuplecat --merge <(splitlines a.jsonl) <(splitlines c.csv)'
+}
+
+@test "merged streams are a stable sort of them all" {
+	local seed
+	for seed in 1 2 3 4 5; do generate access 9000 "$seed" | splitlines | colscan -s time -o "$seed.tup"; done
+	same 'colscan -s time ./*.tup | tuplecat' 'tuplecat --merge ./*.tup'
+	head -c -40 5.tup >cut.tup
+	fails 1 'cut short' 'tuplecat --merge 1.tup cut.tup -o out.csv'
+	[ ! -e out.csv ]
+}
