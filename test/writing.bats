@@ -29,7 +29,7 @@
 	same "splitlines -c $columns a.csv | tuplecat" "splitlines a.csv -o a.parquet; colscan a.parquet -c $columns | tuplecat"
 	same "splitlines a.csv | colscan -w 'id = 250000' -c $columns | tuplecat" \
 		"colscan --stats a.parquet -w 'id = 250000' -c $columns 2>stats | tuplecat"
-	grep -Eq '[1-9][0-9]* skipped' stats
+	grep -q 'read 20000 rows.* skipped [1-9]' stats
 }
 
 @test "Bloom filters on request" {

@@ -5,7 +5,7 @@
 #include "parquet/bits.h"
 #include "parquet/bounds.h"
 
-enum { FIRST_SLOTS = 16, ZSTD_LEVEL = 1, BLOOM_BITS = 11 };
+enum { FIRST_SLOTS = 16, ZSTD_LEVEL = 1, BLOOM_BITS = 11, LOOK_AHEAD = 32, TRIAL_VALUES = 4096 };
 
 typedef struct {
     uint32_t start, size;
@@ -81,13 +81,12 @@ static void note_hash(ChunkWriter *chunk, Slice plain) {
 }
 
 /* NULL if memory ran out. */
-static inline Entry *find_entry(ChunkWriter *chunk, Slice plain) {
+static inline Entry *find_entry(ChunkWriter *chunk, Slice plain, uint32_t hash) {
     size_t count = BUFFER_COUNT(&chunk->entries, Entry);
-    if (2 * count >= BUFFER_COUNT(&chunk->slots, DictionarySlot) && !grow_slots(chunk))
+    if (4 * count >= BUFFER_COUNT(&chunk->slots, DictionarySlot) && !grow_slots(chunk))
         return NULL;
     DictionarySlot *slots = BUFFER_ITEMS(&chunk->slots, DictionarySlot);
     size_t mask = BUFFER_COUNT(&chunk->slots, DictionarySlot) - 1;
-    uint32_t hash = (uint32_t)hash_padded(plain);
     size_t at = hash & mask;
     for (; slots[at].number; at = (at + 1) & mask) {
         Entry *entry = BUFFER_ITEMS(&chunk->entries, Entry) + slots[at].number - 1;
@@ -105,7 +104,7 @@ static inline Entry *find_entry(ChunkWriter *chunk, Slice plain) {
     return entry;
 }
 
-void chunk_add_value(ChunkWriter *chunk, Slice plain) {
+ALWAYS_INLINE void add_hashed(ChunkWriter *chunk, Slice plain, uint32_t hash) {
     chunk->page_values++;
     if (!chunk->uses_codes) {
         append_plain(&chunk->plain, chunk->physical, plain);
@@ -113,7 +112,7 @@ void chunk_add_value(ChunkWriter *chunk, Slice plain) {
         note_hash(chunk, plain);
         return;
     }
-    Entry *entry = find_entry(chunk, plain);
+    Entry *entry = find_entry(chunk, plain, hash);
     uint32_t page = (uint32_t)BUFFER_COUNT(&chunk->pages, Page) + 1;
     if (!entry) {
         chunk->codes.failed = true;
@@ -123,6 +122,10 @@ void chunk_add_value(ChunkWriter *chunk, Slice plain) {
     if (entry->page != page)
         extremes_note(&chunk->page_extremes, chunk->physical, plain);
     entry->page = page;
+}
+
+void chunk_add_value(ChunkWriter *chunk, Slice plain) {
+    add_hashed(chunk, plain, chunk->uses_codes ? (uint32_t)hash_padded(plain) : 0);
 }
 
 static bool append_page(ChunkWriter *chunk, PagePacker *packer, PageType type, Slice body, size_t count, Error *error) {
@@ -165,7 +168,8 @@ static void append_levels(Buffer *out, const Buffer *levels, uint32_t most) {
 static void drop_useless_dictionary(ChunkWriter *chunk) {
     const Entry *entries = BUFFER_ITEMS(&chunk->entries, Entry);
     size_t count = BUFFER_COUNT(&chunk->codes, uint32_t);
-    if (chunk->coded_pages || BUFFER_COUNT(&chunk->entries, Entry) <= count * 2 / 3)
+    if (chunk->coded_pages ||
+        BUFFER_COUNT(&chunk->entries, Entry) <= (chunk->physical == PHYSICAL_BYTES ? count * 3 / 4 : count / 3))
         return;
     for (size_t i = 0; i < count; i++) {
         Entry entry = entries[BUFFER_ITEMS(&chunk->codes, uint32_t)[i]];
@@ -216,6 +220,28 @@ bool chunk_end_page(ChunkWriter *chunk, PagePacker *packer, Error *error) {
     chunk->page_rows = chunk->page_values = 0;
     chunk->page_extremes = (Extremes){0};
     return buffer_check(&chunk->pages, error);
+}
+
+bool chunk_add_rows(ChunkWriter *chunk, const Slice *plains, size_t count, PagePacker *packer, Error *error) {
+    for (size_t start = 0; start < count; start += LOOK_AHEAD) {
+        size_t size = MIN(count - start, (size_t)LOOK_AHEAD), mask = BUFFER_COUNT(&chunk->slots, DictionarySlot) - 1;
+        uint32_t hashes[LOOK_AHEAD] = {0};
+        for (size_t i = 0; chunk->uses_codes && i < size; i++) {
+            hashes[i] = plains[start + i].data ? (uint32_t)hash_padded(plains[start + i]) : 0;
+            if (chunk->slots.size)
+                __builtin_prefetch(BUFFER_ITEMS(&chunk->slots, DictionarySlot) + (hashes[i] & mask));
+        }
+        for (size_t i = 0; i < size; i++) {
+            buffer_append_number(&chunk->definitions, plains[start + i].data != NULL, 4);
+            if (plains[start + i].data)
+                add_hashed(chunk, plains[start + i], hashes[i]);
+            if (!chunk_end_row(chunk, packer, error))
+                return false;
+        }
+        if (chunk->uses_codes && chunk->page_values > TRIAL_VALUES && !chunk->codes.failed)
+            drop_useless_dictionary(chunk);
+    }
+    return true;
 }
 
 bool chunk_finish(ChunkWriter *chunk, PagePacker *packer, Error *error) {

@@ -54,6 +54,9 @@ static inline bool chunk_end_row(ChunkWriter *chunk, PagePacker *packer, Error *
            chunk_end_page(chunk, packer, error);
 }
 
+/* All of the above for the rows of a flat column. A null has no data. */
+bool chunk_add_rows(ChunkWriter *chunk, const Slice *plains, size_t count, PagePacker *packer, Error *error);
+
 /* Afterwards the chunk's bytes are its dictionary page, then its data pages. */
 bool chunk_finish(ChunkWriter *chunk, PagePacker *packer, Error *error);
 /* For a chunk stored at `offset`: appends its indexes to `extras`, stored at `extras_offset`, and its ColumnChunk. */

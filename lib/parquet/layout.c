@@ -164,7 +164,7 @@ static void append_elements(Buffer *out, const Branch *branch) {
     if (!branch->children)
         thrift_put_integer(&element, 1, THRIFT_I32, typing_physical(&branch->type));
     if (!branch->children && typing_physical(&branch->type) == PHYSICAL_FIXED)
-        thrift_put_integer(&element, 2, THRIFT_I32, sizeof(Int128));
+        thrift_put_integer(&element, 2, THRIFT_I32, (int64_t)typing_fixed_size(&branch->type));
     if (branch->parent)
         thrift_put_integer(&element, 3, THRIFT_I32, branch->is_required ? REPETITION_REQUIRED : REPETITION_OPTIONAL);
     thrift_put_binary(&element, 4, branch->type.name);

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { LONG_DIGITS = 18, DOUBLE_DIGITS = 15, MICRO = 6, LONGEST_TIME = 35, NANO_SECONDS = 922337203 };
+enum { LONG_DIGITS = 18, WIDE_DIGITS = 76, DOUBLE_DIGITS = 15, MICRO = 6, LONGEST_TIME = 35, NANO_SECONDS = 922337203 };
 
 #define BIT(kind) (UINT32_C(1) << (kind))
 
@@ -17,7 +17,7 @@ static bool has_clock(Kind kind) { return kind == KIND_TIME || kind_is_timestamp
 
 bool typing_needs_survey(const Field *declared, bool is_pinned) {
     if (declared->kind == KIND_DECIMAL)
-        return !declared->precision || declared->precision > NUMBER_MAX_DIGITS;
+        return !declared->precision || declared->precision > WIDE_DIGITS;
     if (has_clock(declared->kind))
         return !is_pinned && declared->scale > MICRO;
     return declared->kind == KIND_BIGINTEGER || declared->kind == KIND_UNTYPED || declared->kind == KIND_ANY ||
@@ -153,11 +153,15 @@ Physical typing_physical(const Field *stored) {
     }
 }
 
-static Slice make_valid(Slice text, PlainScratch *scratch) {
+static bool is_ascii(Slice text) {
     uint64_t all = 0;
     for (size_t at = 0; at < text.size; at += 8)
         all |= load_short(text.data + at, text.size - at);
-    if (!(all & UINT64_C(0x8080808080808080)))
+    return !(all & UINT64_C(0x8080808080808080));
+}
+
+static Slice make_valid(Slice text, PlainScratch *scratch) {
+    if (is_ascii(text))
         return text;
     Buffer *out = &scratch->escaped;
     out->size = 0;
@@ -216,10 +220,32 @@ static bool parse_text(const Field *stored, Value *value) {
     return true;
 }
 
+/* Big-endian, in more than 128 bits. */
+static bool as_wide_decimal(const Field *stored, const Value *value, PlainScratch *scratch) {
+    Numeral numeral;
+    if (!numeral_parse(as_text(stored, value, scratch), &numeral))
+        return false;
+    Significand digits = numeral_significand(&numeral);
+    int64_t count = digits.count ? digits.magnitude + stored->scale : 0;
+    if (count > stored->precision || count < (int64_t)digits.count)
+        return false;
+    memset(scratch->number, 0, typing_fixed_size(stored));
+    for (size_t i = 0; i < (size_t)count; i++) {
+        int carry = (numeral.negative ? -1 : 1) * (i < digits.count ? significand_digit(&digits, i) : 0);
+        for (size_t at = typing_fixed_size(stored); at-- > 0; carry >>= 8)
+            scratch->number[at] = (uint8_t)(carry += scratch->number[at] * 10);
+    }
+    return true;
+}
+
 bool typing_to_plain(const Field *stored, const Value *given, PlainScratch *scratch, Slice *plain) {
     if (kind_is_text(stored->kind)) {
         *plain = as_text(stored, given, scratch);
         return true;
+    }
+    if (stored->precision > NUMBER_MAX_DIGITS) {
+        *plain = (Slice){scratch->number, typing_fixed_size(stored)};
+        return as_wide_decimal(stored, given, scratch);
     }
     Value value = *given;
     if (kind_is_text(value.kind) && !parse_text(stored, &value))
@@ -240,4 +266,49 @@ bool typing_to_plain(const Field *stored, const Value *given, PlainScratch *scra
                 physical == PHYSICAL_DOUBLE ? load64(&(double){value_to_double(&value)}) : (uint64_t)value.integer);
     }
     return true;
+}
+
+/* Short numbers are most of a table, and need none of the general conversion. */
+static inline bool scale_plain_number(const Field *stored, Slice text, int64_t *number) {
+    unsigned scale;
+    return number_parse_plain(text.data, text.size, number, &scale) && scale <= stored->scale &&
+           text.size + stored->scale - scale <= (stored->precision ? stored->precision : LONG_DIGITS) &&
+           !__builtin_mul_overflow(*number, number_powers[stored->scale - scale], number);
+}
+
+bool typing_column_to_plain(const Field *stored, const Vector *vector, uint32_t rows, PlainScratch *scratch,
+                            Slice *plains, Arena *arena) {
+    bool has_text = vector->layout == LAYOUT_TEXT,
+         is_long = kind_is_exact(stored->kind) && typing_physical(stored) == PHYSICAL_INT64;
+    bool is_ready =
+        has_text &&
+        (stored->kind == KIND_BYTES ||
+         (stored->kind == KIND_STRING &&
+          is_ascii((Slice){vector->base, (size_t)vector->spans[rows - 1].start + vector->spans[rows - 1].size})));
+    int64_t *numbers = ARENA_ARRAY(arena, int64_t, rows);
+    for (uint32_t row = 0; numbers && row < rows; row++) {
+        Slice *plain = &plains[row];
+        if (vector_is_null(vector, row)) {
+            *plain = (Slice){0};
+        } else if (is_ready) {
+            *plain = vector_text(vector, row);
+        } else if (has_text && is_long && scale_plain_number(stored, vector_text(vector, row), &numbers[row])) {
+            *plain = (Slice){(const uint8_t *)&numbers[row], 8};
+        } else if (has_text && row && plain[-1].data && vector->spans[row].size == vector->spans[row - 1].size &&
+                   equal_padded(vector_text(vector, row).data, vector_text(vector, row - 1).data,
+                                vector->spans[row].size)) {
+            *plain = plain[-1];
+        } else {
+            Value value = vector_get(vector, row);
+            if (!typing_to_plain(stored, &value, scratch, plain)) {
+                scratch->misfit = value;
+                return false;
+            }
+            numbers[row] = (int64_t)load64(plain->data);
+            plain->data = plain->size <= 8 ? (const void *)&numbers[row] : arena_copy(arena, plain->data, plain->size);
+            if (!plain->data)
+                return false;
+        }
+    }
+    return numbers;
 }

@@ -4,6 +4,7 @@
 
 #include "parquet/format.h"
 #include "tuple/value_text.h"
+#include "tuple/vector.h"
 
 /* What some values need. Zeroed, it stands for none. */
 typedef struct {
@@ -22,13 +23,22 @@ Field typing_choose(const Field *declared, const Needs *needs, bool is_pinned);
 
 Physical typing_physical(const Field *stored);
 
+/* The fewest bytes for the digits and a sign: a digit takes 3.322 bits. */
+static inline size_t typing_fixed_size(const Field *stored) {
+    return MAX((stored->precision * 3322U / 1000 + 2 + 7) / 8, 16U);
+}
+
 typedef struct {
-    uint8_t number[16 + PADDING];
+    uint8_t number[32 + PADDING];
+    Value misfit;
     Buffer text, escaped;
     TextContext context;
 } PlainScratch;
 
 /* The value's PLAIN bytes, padded and without a length, which may borrow from the scratch. False if it does not fit. */
 bool typing_to_plain(const Field *stored, const Value *value, PlainScratch *scratch, Slice *plain);
+/* The same for a column fresh from a frame, where a null gets no data. False without a `misfit`: out of memory. */
+bool typing_column_to_plain(const Field *stored, const Vector *vector, uint32_t rows, PlainScratch *scratch,
+                            Slice *plains, Arena *arena);
 
 #endif

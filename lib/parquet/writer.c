@@ -198,8 +198,8 @@ bool parquet_writer_open(ParquetWriter *writer, const Buffer *runs, Error *error
 
 void parquet_writer_close(ParquetWriter *writer) { layout_free(&writer->layout); }
 
-static inline bool encode_leaf(void *context, const Branch *leaf, const Value *value, uint32_t repetition,
-                               uint32_t definition, Error *error) {
+static bool encode_leaf(void *context, const Branch *leaf, const Value *value, uint32_t repetition, uint32_t definition,
+                        Error *error) {
     Group *group = context;
     ChunkWriter *chunk = &group->chunks[leaf->first_leaf];
     Slice plain;
@@ -211,17 +211,27 @@ static inline bool encode_leaf(void *context, const Branch *leaf, const Value *v
     return true;
 }
 
+static bool encode_flat(Group *group, const Branch *column, const Vector *vector, uint32_t rows, Arena *arena,
+                        Error *error) {
+    Slice *plains = ARENA_ARRAY(arena, Slice, rows);
+    if (!plains)
+        return error_memory(error);
+    return typing_column_to_plain(&column->type, vector, rows, &group->scratch, plains, arena)
+               ? chunk_add_rows(&group->chunks[column->first_leaf], plains, rows, &group->packer, error)
+           : group->scratch.misfit.kind ? layout_misfit(column, &group->scratch.misfit, error)
+                                        : error_memory(error);
+}
+
 static bool encode_batch(void *context, const Batch *batch, Arena *arena, Error *error) {
-    (void)arena;
     Group *group = context;
     Shredder shredder = {encode_leaf, group, group->layout, error};
     for (uint32_t i = 0; i < batch->schema->count; i++) {
         const Branch *column = &group->layout->root.children[i];
-        for (uint32_t row = 0; row < batch->rows; row++) {
+        if (!column->children && !encode_flat(group, column, &batch->columns[i], batch->rows, arena, error))
+            return false;
+        for (uint32_t row = 0; column->children && row < batch->rows; row++) {
             Value value = vector_get(&batch->columns[i], row);
-            if (!(column->children
-                      ? layout_shred(&shredder, column, &value)
-                      : encode_leaf(group, column, value.kind ? &value : NULL, 0, value.kind != KIND_NULL, error)))
+            if (!layout_shred(&shredder, column, &value))
                 return false;
             for (uint32_t leaf = column->first_leaf; leaf < column->end_leaf; leaf++)
                 if (!chunk_end_row(&group->chunks[leaf], &group->packer, error))

@@ -32,8 +32,9 @@ def test_statistics_and_bloom_filters_hide_no_row(tmp_path):
     words = ["é" * 40 + str(n) if n % 2 else "x" * 70 + str(n) for n in range(50000)]
     table = pa.table({"n": range(-50000, 50000, 2), "s": words, "d": [float("nan") if n == 7 else 0.0 for n in range(50000)]})
     theirs, ours = rewrite(table, tmp_path, "--bloom", "n,s")
+    duckdb.sql(f"create or replace table plain as from '{theirs}'")
     for condition in ["n = -50000", "n >= 49998", "s = '" + words[-1] + "'", "s = '" + words[-2] + "'", "s < '" + words[2] + "'", "d > 1"]:
-        expected = duckdb.sql(f"select n from (select * from '{theirs}' order by n offset 0) where ({condition})::int = 1").fetchall()
+        expected = duckdb.sql(f"select n from plain where {condition}").fetchall()
         assert expected and duckdb.sql(f"select n from '{ours}' where {condition}").fetchall() == expected
         assert_same_rows(rows(["colscan", ours, "-w", condition, "-c", "n"]), expected, condition)
     assert duckdb.sql(f"select bloom_filter_excludes from parquet_bloom_probe('{ours}', 'n', 1)").fetchall() == [(True,)]
