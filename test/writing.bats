@@ -107,3 +107,28 @@
 	fails 1 'cut short' 'tuplecat --merge 1.tup cut.tup -o out.csv'
 	[ ! -e out.csv ]
 }
+
+@test "awkward text survives each format that can hold it" {
+	local seed format
+	for seed in 1 2 3 4; do
+		awk -v seed="$seed" 'BEGIN {
+			srand(seed)
+			count = split("a|,|\"\"|\t|\n|\r\n|\\|\\n| |=|é|日本|007|1.10|-5|true|{|;", pieces, "|")
+			print "id,x,y"
+			for (row = 0; row < 3000; row++) {
+				printf "%d", row
+				for (column = 0; column < 2; column++) {
+					text = ""
+					for (left = int(rand() * 4); left > 0; left--) text = text pieces[1 + int(rand() * count)]
+					printf text == "" ? "," : ",\"%s\"", text
+				}
+				print ""
+			}
+		}' | splitlines -f csv -o a.tup
+		for format in csv 'tsv --unescape' jsonl; do
+			same 'tuplecat -t csv a.tup' "tuplecat -t ${format% *} a.tup | splitlines -f $format | tuplecat -t csv"
+		done
+		same 'tuplecat -t csv a.tup' 'tuplecat -t json a.tup | splitlines -f jsonl | tuplecat -t csv'
+		same 'tuplecat -t csv a.tup' 'tuplecat a.tup -o a.parquet; colscan a.parquet | tuplecat -t csv'
+	done
+}

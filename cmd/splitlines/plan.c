@@ -64,8 +64,8 @@ static void find_declarations(Plan *plan) {
 
 static void publish(Plan *plan) {
     plan->planned = plan->inputs.schema->count;
-    plan->view = (PlanView){plan->inputs.schema, plan->output.schema, plan->uses,
-                            plan->origins,       plan->unread,        plan->view.time_column};
+    plan->view = (PlanView){plan->inputs.schema,    plan->output.schema,   plan->uses, plan->origins, plan->unread,
+                            plan->view.time_column, plan->settings->slices};
 }
 
 static bool add_outputs_from(Plan *plan, uint32_t first, Error *error) {
@@ -163,8 +163,10 @@ bool plan_start(Plan *plan, Error *error) {
     if (plan->settings->time && !require_column(plan, slice_of(plan->settings->time), &plan->view.time_column, error))
         return error_place(error, "--time");
     const Schema *inputs = plan->inputs.schema;
-    if (plan->settings->time_format && !plan->settings->time && inputs->time_column == NO_COLUMN && !inputs->open)
-        return error_usage(error, "--time-format needs --time, to name the column");
+    if ((plan->settings->time_format || plan->settings->slices) && !plan->settings->time &&
+        inputs->time_column == NO_COLUMN && !inputs->open && inputs->count)
+        return error_usage(error, "%s needs --time, to name the column",
+                           plan->settings->slices ? "--since or --until" : "--time-format");
     Buffer origins = {0};
     bool started =
         (resolve_columns(plan, &origins, error) || error_place(error, "-c")) && choose_outputs(plan, &origins, error);

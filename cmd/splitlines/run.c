@@ -11,6 +11,7 @@
 #include "splitlines/bad.h"
 #include "splitlines/format.h"
 #include "splitlines/rows.h"
+#include "splitlines/slice.h"
 
 enum { IDLE_MILLISECONDS = 30 };
 
@@ -143,7 +144,7 @@ static bool emit_batch(Run *run, ChunkJob *job, TextPlace place, Error *error) {
     Parser *parser = &job->parser;
     Batch batch;
     job->records += parser->owned_rows;
-    if (!rows_convert(parser, &job->plan, error))
+    if (!rows_convert(parser, &job->plan, error) || (run->settings->slices && !slice_rows(parser, error)))
         return false;
     bad_notes_add(&job->bad, parser);
     return rows_assemble(parser, &job->plan, place, run->settings->bad == BAD_KEEP, &batch, error) &&

@@ -3,6 +3,7 @@
 #include "base/time_format.h"
 #include "splitlines/format.h"
 #include "splitlines/log_format.h"
+#include "splitlines/slice.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -29,6 +30,8 @@ static const Option options[] = {
     {"describe", 0, OPTION_FLAG, AT(describe), NULL, "print the format and the columns, and stop", NULL},
     {"encoding", 0, OPTION_TEXT, AT(encoding), "NAME", "convert from this character set to UTF-8", NULL},
     {"Time:", .type = OPTION_HEADING},
+    {"since", 0, OPTION_TEXT, AT(since_text), "TIME", "keep from TIME on: 2026-03-01T14:00, 2h, today", NULL},
+    {"until", 0, OPTION_TEXT, AT(until_text), "TIME", "keep what is before TIME", NULL},
     {"time", 0, OPTION_TEXT, AT(time), "COLUMN", "the column that holds the time", NULL},
     {"time-format", 0, OPTION_TEXT, AT(time_format), "CODES", "as strptime's, or epoch, epoch_ms, epoch_us", NULL},
     {"year", 0, OPTION_COUNT, AT(year), "YEAR", "for times without one (default: the file's)", NULL},
@@ -140,7 +143,7 @@ bool settings_read(Settings *settings, int argc, char **argv, Error *error) {
     };
     Tool *tool = &settings->tool;
     if (!tool_start(tool, &command, argc, argv, error) || !read_separators(settings, error) ||
-        !read_patterns(settings, error) || !read_time_format(settings, error))
+        !read_patterns(settings, error) || !read_time_format(settings, error) || !slice_read_bounds(settings, error))
         return false;
     if (settings->max_line < 1 || settings->max_line > LARGEST_MAX_LINE)
         return error_usage(error, "--max-line takes 1 to %dM", LARGEST_MAX_LINE >> 20);

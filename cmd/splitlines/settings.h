@@ -17,6 +17,7 @@ typedef struct {
     SinkOptions output;
     int format, bad, wrapper;
     const char *log_format_text, *regex_text, *record_start_text, *time, *time_format;
+    const char *since_text, *until_text;
     uint64_t year;
     const char *columns, *grep, *schema, *delimiter, *record_separator, *encoding, *rejects;
     Texts nulls;
@@ -31,7 +32,8 @@ typedef struct {
     const struct LogFormat *log_format;
     Regex *regex, *record_start;
     int epoch_digits; /* after the seconds, for an epoch --time-format; else -1 */
-    bool time_has_year;
+    bool time_has_year, slices;
+    Int128 since, until; /* in nanoseconds */
 } Settings;
 
 bool settings_read(Settings *settings, int argc, char **argv, Error *error);

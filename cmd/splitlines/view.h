@@ -25,6 +25,7 @@ typedef struct {
     const uint32_t *origins; /* by output column */
     const bool *unread;      /* by output column: the next tool does not read it; NULL until it says */
     uint32_t time_column;    /* of the inputs, or NO_COLUMN */
+    bool needs_time;
 } PlanView;
 
 static inline bool plan_sends(const PlanView *plan, uint32_t output) {
@@ -33,7 +34,8 @@ static inline bool plan_sends(const PlanView *plan, uint32_t output) {
 
 /* A declared type is checked even in a column that is dropped, so that -c never changes the rows. */
 static inline bool plan_needs(const PlanView *plan, uint32_t column) {
-    return plan->uses[column].declared || plan_sends(plan, plan->uses[column].output);
+    return plan->uses[column].declared || (plan->needs_time && column == plan->time_column) ||
+           plan_sends(plan, plan->uses[column].output);
 }
 
 #endif

@@ -59,8 +59,7 @@ static bool read_time(const Merge *merge, Input *input, Error *error) {
     if (kind_is_text(time.kind) ? !value_parse_log_time(time.text, zone, &time) : !kind_is_moment(time.kind))
         return error_set(error, "--merge cannot read a value of '%.*s' as a time; see splitlines --time-format",
                          SLICE_ARGS(schema->fields[schema->time_column].name));
-    time = time.kind == KIND_TIMESTAMP ? time : value_to_instant(&time, zone);
-    input->time = time.integer * number_powers[TIME_MAX_SCALE - time.scale];
+    input->time = value_to_nanoseconds(&time, zone);
     return true;
 }
 

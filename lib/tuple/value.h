@@ -81,6 +81,12 @@ Value value_from_written(const WrittenTime *time, Kind kind, const Zone *zone);
 /* A date's midnight or a local timestamp, as an instant. */
 Value value_to_instant(const Value *moment, const Zone *zone);
 
+/* Since 1970, for a date or either kind of timestamp. */
+static inline Int128 value_to_nanoseconds(const Value *moment, const Zone *zone) {
+    Value instant = moment->kind == KIND_TIMESTAMP ? *moment : value_to_instant(moment, zone);
+    return instant.integer * number_powers[TIME_MAX_SCALE - instant.scale];
+}
+
 /* Two numbers of any kinds. NaN equals itself and is above all else. */
 int value_compare_numbers(const Value *a, const Value *b);
 
