@@ -79,6 +79,9 @@ static bool spill(SortLane *lane, Error *error) {
 
 static bool store(SortLane *lane, const uint8_t *stored, Error *error) {
     size_t size = record_size(stored);
+    /* A record is read only once, which does not repay a huge page that a virtual machine must first get from its host.
+     */
+    lane->records.avoids_huge_pages = true;
     uint8_t *copy = arena_allocate(&lane->records, size);
     SortEntry *entry = copy ? buffer_extend(&lane->entries, sizeof *entry) : NULL;
     if (!entry)

@@ -23,7 +23,8 @@ static bool advance(Arena *arena, size_t size) {
         block->next = *link ? (*link)->next : NULL;
         block->capacity = capacity;
         arena->size += capacity - (*link ? (*link)->capacity : 0);
-        buffer_prefer_huge_pages(block, capacity + extra);
+        if (!arena->avoids_huge_pages)
+            buffer_prefer_huge_pages(block, capacity + extra);
         free(*link);
         *link = block;
     }

@@ -10,6 +10,7 @@ typedef struct {
     ArenaBlock *first, *current;
     size_t used;
     size_t size; /* of all its blocks */
+    bool avoids_huge_pages;
 } Arena;
 
 typedef struct {
