@@ -157,3 +157,10 @@
 	echo 'Jan  1 00:00:03 h p: b' >b.log
 	fails 2 ' -f' 'splitlines a.log b.log | tuplecat'
 }
+
+@test "logs that only look like syslog or have a comma after the time" {
+	echo '2026-03-01 10:00:00.123 UTC [77] LOG:  checkpoint starting' >postgres.log
+	gives 'splitlines --describe postgres.log | head -n 1' 'postgres.log: lines'
+	echo '2016-09-28 04:30:30, Info   CBS Loaded' >windows.log
+	gives 'splitlines -c level,message windows.log | tuplecat --no-header' 'Info\tCBS Loaded'
+}

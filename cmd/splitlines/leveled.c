@@ -21,7 +21,7 @@ static bool is_level(Slice word) {
 }
 
 static bool is_punctuation(uint8_t byte) {
-    return byte == ' ' || byte == '-' || byte == '|' || byte == ':' || byte == '\t';
+    return byte == ',' || byte == ' ' || byte == '-' || byte == '|' || byte == ':' || byte == '\t';
 }
 
 static Slice after_punctuation(Slice text) {

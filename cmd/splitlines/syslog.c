@@ -105,7 +105,7 @@ static const char *split_line(Columns *columns, uint32_t row, Slice line) {
         line = rest;
     }
     /* Many other logs start with an ISO time and some words. */
-    if (has_host && !take_tag(columns, row, &line) && is_numeric && columns->parser->on_trial)
+    if (has_host && (!take_tag(columns, row, &line) || host.data[0] == '[') && is_numeric && columns->parser->on_trial)
         return "no program";
     columns_set(columns, MESSAGE, row, line);
     return NULL;
