@@ -23,7 +23,8 @@ static const struct {
 
 const char *output_format_name(int format) { return format < (int)COUNT_OF(formats) ? formats[format].name : NULL; }
 
-OutputFormat output_format_for_path(const char *path) {
+/* By the ending under any codec's. */
+static OutputFormat output_format_for_path(const char *path) {
     static const struct {
         const char *ending;
         OutputFormat format;
@@ -44,9 +45,12 @@ void job_release(Job *job) {
     text_scratch_free(&job->text);
 }
 
+OutputFormat output_format_asked(const SinkOptions *options, const char *path) {
+    return options->format == OUTPUT_UNSET ? output_format_for_path(path) : (OutputFormat)options->format;
+}
+
 static OutputFormat choose_format(const SinkOptions *options, const char *path, bool terminal) {
-    OutputFormat format =
-        options->format == OUTPUT_UNSET ? output_format_for_path(path) : (OutputFormat)options->format;
+    OutputFormat format = output_format_asked(options, path);
     return format != OUTPUT_UNSET ? format : terminal ? OUTPUT_TEXT : options->fallback;
 }
 

@@ -27,8 +27,6 @@ typedef enum {
 
 /* For an option's choices. */
 const char *output_format_name(int format);
-/* By the ending under any codec's. */
-OutputFormat output_format_for_path(const char *path);
 
 #define NO_LIMIT UINT64_MAX
 
@@ -41,6 +39,9 @@ typedef struct {
     const char *bar, *bloom;
     const Schema *pinned; /* the types for Parquet; may be NULL */
 } SinkOptions;
+
+/* As the options say, else by the path's ending, else OUTPUT_UNSET. */
+OutputFormat output_format_asked(const SinkOptions *options, const char *path);
 
 /* The first member of every job that writes rows. */
 typedef struct {

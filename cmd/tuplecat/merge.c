@@ -69,12 +69,9 @@ static Step flush_rows(Merge *merge, Error *error) {
     const Schema *schema = merge->streams->all->schema;
     Arena *arena = &merge->job.arena;
     arena_reset(arena);
-    Batch batch = {schema, ARENA_ARRAY(arena, Vector, schema->count), merge->rows,
-                   .selection = selection_all(merge->rows)};
-    bool made = batch.columns;
-    for (size_t i = 0; made && i < schema->count; i++)
-        made = vector_from_values(&batch.columns[i], BUFFER_ITEMS(&merge->values, Value) + i * merge->most_rows,
-                                  batch.selection, arena);
+    Batch batch;
+    bool made =
+        batch_from_values(&batch, schema, BUFFER_ITEMS(&merge->values, Value), merge->most_rows, merge->rows, arena);
     merge->rows = 0;
     Step step = made ? merge->consumer->take(merge->consumer->context, &merge->job, &batch, &(Origin){0}, error)
                      : step_from(error_memory(error));

@@ -57,8 +57,7 @@ bool router_open(Router *router, Error *error) {
         at = *end ? end + 1 : end;
     }
     const SinkOptions *options = router->options;
-    router->format =
-        options->format == OUTPUT_UNSET ? output_format_for_path(router->pattern) : (OutputFormat)options->format;
+    router->format = output_format_asked(options, router->pattern);
     if (router->format == OUTPUT_PARQUET && codec_for_path(router->pattern))
         return error_usage(error, "--route: Parquet is compressed inside, so leave off %s",
                            codec_for_path(router->pattern)->ending);
@@ -72,19 +71,17 @@ static bool spool_some(Router *router, Target *target, Cursor *held, Error *erro
     arena_reset(arena);
     uint32_t most = (uint32_t)MIN(batch_row_limit(schema->count), cursor_left(held)), rows = 0;
     Value *values = ARENA_ARRAY(arena, Value, (size_t)most * schema->count);
-    Vector *columns = ARENA_ARRAY(arena, Vector, schema->count);
-    bool made = values && columns;
-    for (const uint8_t *start = held->at; made && rows < most && cursor_left(held) && held->at - start < FRAME_BYTES;
-         rows++)
+    if (!values)
+        return error_memory(error);
+    for (const uint8_t *start = held->at; rows < most && cursor_left(held) && held->at - start < FRAME_BYTES; rows++)
         for (size_t i = 0; i < schema->count; i++)
             values[i * most + rows] = value_decode(held);
-    for (size_t i = 0; made && i < schema->count; i++)
-        made = vector_from_values(&columns[i], values + i * most, selection_all(rows), arena);
+    Batch batch;
+    if (!batch_from_values(&batch, schema, values, most, rows, arena))
+        return error_memory(error);
     router->frames.size = 0;
-    return made ? frame_append_batch(&router->frames, &(Batch){schema, columns, rows, .selection = selection_all(rows)},
-                                     arena, error) &&
-                      spool_add(&router->spool, &target->runs, schema, buffer_slice(&router->frames), rows, error)
-                : error_memory(error);
+    return frame_append_batch(&router->frames, &batch, arena, error) &&
+           spool_add(&router->spool, &target->runs, schema, buffer_slice(&router->frames), rows, error);
 }
 
 static bool spool_held(Router *router, Error *error) {

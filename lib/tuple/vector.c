@@ -153,3 +153,12 @@ bool vector_drop_nulls(const Vector *vector, Selection *selection, Arena *arena)
     *selection = (Selection){rows, count};
     return true;
 }
+
+bool batch_from_values(Batch *batch, const Schema *schema, const Value *values, size_t stride, uint32_t rows,
+                       Arena *arena) {
+    *batch = (Batch){schema, ARENA_ARRAY(arena, Vector, schema->count), rows, .selection = selection_all(rows)};
+    bool made = batch->columns;
+    for (size_t i = 0; made && i < schema->count; i++)
+        made = vector_from_values(&batch->columns[i], values + i * stride, batch->selection, arena);
+    return made;
+}

@@ -110,6 +110,9 @@ static inline Value vector_get(const Vector *vector, uint32_t row) {
 bool vector_constant(Vector *vector, const Value *value, Arena *arena);
 /* Puts values[i] in the selection's ith row, in the tightest layout that holds them all. Copies their text. */
 bool vector_from_values(Vector *vector, const Value *values, Selection selection, Arena *arena);
+/* The same for whole rows, of which column i starts at values[i * stride]. */
+bool batch_from_values(Batch *batch, const Schema *schema, const Value *values, size_t stride, uint32_t rows,
+                       Arena *arena);
 /* Replaces codes by their values in the selected rows. Leaves other layouts as they are. */
 bool vector_flatten(Vector *vector, Selection selection, Arena *arena);
 /* Narrows the selection to the rows that are not null. */
