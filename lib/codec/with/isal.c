@@ -1,6 +1,5 @@
 /* Streamed inflate by ISA-L. */
 #include "codec/flate.h"
-#include "codec/gzip.h"
 
 #include <isa-l/igzip_lib.h>
 #include <stdlib.h>
@@ -29,24 +28,4 @@ bool flate_body_run(void *state, Decoder *decoder, z_stream *stream, Error *erro
     decoder_advance(decoder, inflater->avail_in, inflater->avail_out);
     decoder->finished = inflater->block_state == ISAL_BLOCK_FINISH;
     return result == ISAL_DECOMP_OK || error_set(error, "damaged gzip data (incorrect data check)");
-}
-
-/* As a stream, ISA-L would decode each member's first 64 KiB into a buffer of its own, and copy them. */
-void flate_decode_bgzf(Slice *members, Buffer *plain) {
-    struct inflate_state inflater;
-    while (members->size && buffer_reserve(plain, BGZF_MAX_MEMBER)) {
-        size_t size = load16(members->data + BGZF_HEADER_SIZE - 2) + 1U;
-        const uint8_t *trailer = members->data + size - BGZF_TRAILER_SIZE;
-        isal_inflate_init(&inflater);
-        inflater.crc_flag = ISAL_GZIP_NO_HDR;
-        inflater.next_in = (uint8_t *)members->data + BGZF_HEADER_SIZE;
-        inflater.avail_in = (uint32_t)(trailer - inflater.next_in);
-        inflater.next_out = plain->data + plain->size;
-        inflater.avail_out = BGZF_MAX_MEMBER;
-        if (isal_inflate_stateless(&inflater) != ISAL_DECOMP_OK || inflater.avail_in ||
-            inflater.crc != load32(trailer) || inflater.total_out != load32(trailer + 4))
-            return;
-        plain->size += inflater.total_out;
-        *members = slice_from(*members, size);
-    }
 }

@@ -11,5 +11,3 @@ bool flate_body_run(void *state, Decoder *decoder, z_stream *stream, Error *erro
     (void)state;
     return flate_run_zlib(decoder, stream, Z_NO_FLUSH, error);
 }
-
-void flate_decode_bgzf(Slice *members, Buffer *plain) { (void)members, (void)plain; }
