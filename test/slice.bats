@@ -38,3 +38,114 @@
 	fails 2 "'soon'" 'splitlines --since soon a.jsonl | tuplecat'
 	fails 2 later 'splitlines --since 1h --until 2h a.jsonl | tuplecat'
 }
+
+# Prints COUNT seeded windows within the day of a generated log, as options.
+windows() {
+	awk -v count="$1" 'BEGIN {
+		srand(7)
+		for (; count > 0; count--) {
+			from = int(rand() * 1200); to = from + int(rand() ^ 3 * 200)
+			printf "--since 2026-03-01T%02d:%02d:00.%dZ --until 2026-03-01T%02d:%02d:00.9Z\n", from / 60, from % 60, count % 2 * 5, to / 60, to % 60
+		}
+	}'
+}
+
+# skips COMMAND: by its --stats, it skipped more bytes than it read.
+skips() {
+	attempt "$1 --stats >/dev/null"
+	awk '{ exit !($9 > $5) }' "$err" || complain 'expected it to skip most' "$1"
+}
+
+@test "--sorted keeps a line that is a little late" {
+	{ access_line 10:01:02 /a 200 1 && access_line 10:00:58 /b 200 1 && access_line 10:01:03 /c 200 1; } >a.log
+	gives 'TUPLEKIT_CHUNK_SIZE=1 splitlines --sorted --until 2021-03-04T10:01:00 -c path a.log | tuplecat' path /b
+}
+
+@test "random windows give the same rows by scan, bisection and index" {
+	local file window
+	for file in access.log log4j.log.gz syslog.log.bz2 jsonl.log.xz logfmt.log csv.log; do
+		generate "${file%%.*}" 20000 >"${file%%.*}.log"
+		[[ $file = *.log ]] || tcompress -1 "${file%%.*}.log" -o "$file"
+	done
+	gzip -k log4j.log -S .gzip csv.log
+	{ head -c 1000000 access.log | gzip && head -c 1000 /dev/zero && tail -c +1000001 access.log | gzip -1; } >access.log.gz
+	for file in access.log access.log.gz log4j.log.gz log4j.log.gzip syslog.log.bz2 jsonl.log.xz logfmt.log csv.log csv.log.gzip; do
+		local read="splitlines --year 2026 -f ${file%%.*} $file"
+		if [[ $file = csv* ]]; then read="$read --time time"; fi
+		gives "XDG_CACHE_HOME=indexes $read --index"
+		while read -r window; do
+			same "$read $window | tuplecat" "$read $window --sorted=10s | tuplecat"
+			same "$read $window -c '*,_line,_offset' | tuplecat" "XDG_CACHE_HOME=indexes $read $window -c '*,_line,_offset' | tuplecat"
+		done < <(windows 6)
+		same "$read | tuplecat" "XDG_CACHE_HOME=indexes $read -j 3 | tuplecat"
+		skips "XDG_CACHE_HOME=indexes $read --since 2026-03-01T05:00:00Z --until 2026-03-01T05:10:00Z"
+	done
+	skips 'splitlines --sorted=10s access.log --since 2026-03-01T05:00:00Z --until 2026-03-01T05:10:00Z'
+	skips 'splitlines --sorted=10s log4j.log.gz --since 2026-03-01T23:00:00Z'
+}
+
+@test "--sorted splits add up, and a false promise is not believed quietly" {
+	generate access 20000 >a.log
+	local window='--since 2026-03-01T05:00:00Z --until 2026-03-01T07:00:00Z -c _raw'
+	same "splitlines $window a.log | tuplecat" "for k in 1 2 3 4 5; do splitlines $window --sorted=10s --split \$k/5 a.log; done | tuplecat"
+	tac a.log >backwards.log
+	same "splitlines $window backwards.log | tuplecat" "splitlines $window --sorted=10s backwards.log | tuplecat"
+	awk 'NR == 1 { first = $0 } { print } /2026:06:00:/ { print first }' a.log >late.log
+	fails 3 'out of order' "splitlines $window --sorted=10s late.log | tuplecat"
+	fails 2 --sorted 'splitlines --sorted=soon a.log | tuplecat'
+}
+
+@test "an index serves any order of lines, and still reports bad records" {
+	generate access 20000 | awk '{ print } NR == 9000 { print "junk" }' >sorted.log
+	{ tail -n +15001 sorted.log && head -n 15000 sorted.log | tac; } | gzip >a.log.gz
+	local slice='splitlines --since 2026-03-01T01:00:00Z --until 2026-03-01T01:30:00Z a.log.gz'
+	fails 3 'line 11001: ' "$slice | tuplecat"
+	mv "$out" scanned
+	gives 'splitlines --index a.log.gz'
+	fails 3 'line 11001: ' "$slice | tuplecat"
+	cmp scanned "$out"
+	skips "$slice --bad skip"
+}
+
+@test "an index is small and private, survives a rename and growth, and never a change" {
+	generate access 30000 >all.log
+	head -n 20000 all.log >a.log
+	gzip -k a.log
+	gives 'splitlines --index a.log a.log.gz'
+	gives "find $XDG_CACHE_HOME/tuplekit -printf '%m\n'" 700 600 600
+	[ "$(cat "$XDG_CACHE_HOME"/tuplekit/* | wc -c)" -lt $(($(wc -c <a.log) / 50)) ]
+	local slice='splitlines --since 2026-03-01T12:00:00Z --until 2026-03-01T15:00:00Z -c _line,path'
+	mv a.log b.log && mv a.log.gz b.log.gz
+	skips "$slice b.log.gz"
+	tail -n +20001 all.log >>b.log
+	same "$slice all.log | tuplecat" "$slice b.log | tuplecat"
+	skips "$slice b.log"
+	attempt 'splitlines --index --stats b.log'
+	awk '{ exit !($3 > 9999 && $3 < 11000) }' "$err"
+	same "$slice all.log | tuplecat" "$slice b.log | tuplecat"
+
+	touch -r b.log then
+	printf ':13:00:00' | dd of=b.log bs=1 conv=notrunc status=none seek="$(grep -bo -m 1 ':02:00:' b.log | cut -d: -f1)"
+	touch -r then b.log
+	same "XDG_CACHE_HOME=none $slice b.log | tuplecat" "$slice b.log | tuplecat"
+	rm b.log.gz
+	gives "splitlines --index b.log && ls $XDG_CACHE_HOME/tuplekit | wc -l" 1
+}
+
+@test "an index is for its own time options, and a damaged one is passed over" {
+	generate syslog 20000 | gzip >a.log.gz
+	touch -d 2026-03-02 a.log.gz
+	gives 'splitlines --index a.log.gz'
+	local slice='splitlines --since 2026-03-01T05:00:00Z --until 2026-03-01T05:10:00Z a.log.gz' index at
+	same "XDG_CACHE_HOME=none $slice --tz +03:00 | tuplecat" "$slice --tz +03:00 | tuplecat"
+	index=$(echo "$XDG_CACHE_HOME"/tuplekit/*)
+	cp "$index" sound
+	for at in $(seq 0 997 "$(wc -c <sound)"); do
+		cp sound "$index"
+		printf '\377\001' | dd of="$index" bs=1 seek="$at" conv=notrunc status=none
+		same "XDG_CACHE_HOME=none $slice | tuplecat" "$slice | tuplecat"
+	done
+	cp sound "$index"
+	touch -d 2027-03-02 a.log.gz
+	same "XDG_CACHE_HOME=none ${slice//2026/2027} | tuplecat" "${slice//2026/2027} | tuplecat"
+}

@@ -363,17 +363,18 @@ void sink_warn_of_invalid_text(void) {
     warned = true;
 }
 
-void sink_close(Sink *sink, Tool *tool, const SinkOptions *options, const Error *failure) {
+bool sink_close(Sink *sink, Tool *tool, const SinkOptions *options, const Error *failure) {
     Error error;
     if (failure)
         report_error(failure);
     if (!sink->opened) {
         tell_next_tool(tool, options);
-        return;
+        return false;
     }
-    if (!finish(sink, !failure))
+    bool is_whole = finish(sink, !failure);
+    if (!is_whole)
         output_file_abandon(&sink->file);
-    else if (!output_file_commit(&sink->file, &error))
+    else if (!(is_whole = output_file_commit(&sink->file, &error)))
         report_error(&error);
     else if (sink->invalid_text)
         sink_warn_of_invalid_text();
@@ -385,4 +386,5 @@ void sink_close(Sink *sink, Tool *tool, const SinkOptions *options, const Error 
     buffer_free(&sink->safe);
     table_free(&sink->table);
     text_scratch_free(&sink->text);
+    return is_whole;
 }

@@ -100,8 +100,9 @@ void sink_warn_of_invalid_text(void);
 
 /*
  * Ends the output after the work succeeded or, if `failure` is not NULL, reports that. A sink that was never
- * opened still tells the next tool of the failure, if `options` say that it expects tuples.
+ * opened still tells the next tool of the failure, if `options` say that it expects tuples. Returns whether the output
+ * is whole.
  */
-void sink_close(Sink *sink, Tool *tool, const SinkOptions *options, const Error *failure);
+bool sink_close(Sink *sink, Tool *tool, const SinkOptions *options, const Error *failure);
 
 #endif

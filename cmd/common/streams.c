@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-enum { IDLE_MILLISECONDS = 30 };
+enum { IDLE_MILLISECONDS = 30, PATIENCE_SECONDS = 3 };
 
 typedef struct {
     Job job;
@@ -56,6 +56,9 @@ bool stream_survey(Streams *streams, StreamOperand *operand, Error *error) {
     if (!tuple_check_start(operand->source, error) || !tuple_survey(operand->source, streams->all, &settled, error))
         return name_operand(operand, error);
     streams->unsettled |= !settled;
+    /* Ctrl-C reaches the whole pipeline, and the follower at its head then ends the stream. */
+    if (streams->all->schema && streams->all->schema->followed && !file_is_regular(operand->path))
+        tool_end_gently(PATIENCE_SECONDS);
     if (!streams->all->schema)
         return explain_missing_schema(streams, operand, error);
     if (file_is_regular(operand->path)) {
@@ -190,6 +193,7 @@ static bool run(Reading *reading, unsigned threads, Error *error) {
     static const PoolSteps steps = {sizeof(StreamJob), produce, work, consume, release, .interrupt = interrupt};
     reading->first_chunk = reading->streams->chunks;
     bool done = pool_run(&steps, reading, threads, error);
+    tool_is_ending();
     if (reading->reader.source)
         end_operand(reading);
     return done;

@@ -7,29 +7,55 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static const OutputFile *_Atomic guarded;
 
+static _Atomic bool ends_gently;
+static _Atomic unsigned patience;
+static _Atomic int asking_signal;
+
 static void end_by_signal(int number) {
+    int none = 0;
+    if (ends_gently && (number == SIGINT || number == SIGTERM) &&
+        atomic_compare_exchange_strong(&asking_signal, &none, number)) {
+        alarm(patience);
+        return;
+    }
     const OutputFile *file = guarded;
     if (file && file->temporary[0])
         unlink(file->temporary);
+    number = number == SIGALRM && asking_signal ? asking_signal : number;
+    signal(number, SIG_DFL);
     raise(number);
+}
+
+void tool_end_gently(unsigned seconds) {
+    patience = seconds;
+    ends_gently = true;
+}
+
+bool tool_is_asked_to_end(void) { return asking_signal; }
+
+void tool_is_ending(void) {
+    patience = 0;
+    if (asking_signal)
+        alarm(0);
 }
 
 void tool_guard_output(const OutputFile *file) { guarded = file; }
 
 static void handle_signals(void) {
-    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGALRM};
     /* These two come back as errors from write. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     for (size_t i = 0; i < COUNT_OF(fatal); i++) {
         struct sigaction action;
         if (sigaction(fatal[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaction(fatal[i], &(struct sigaction){.sa_handler = end_by_signal, .sa_flags = (int)SA_RESETHAND}, NULL);
+            sigaction(fatal[i], &(struct sigaction){.sa_handler = end_by_signal, .sa_flags = SA_RESTART}, NULL);
     }
 }
 

@@ -254,6 +254,15 @@ static bool split(Parser *parser, Error *error) {
     return split_lines(parser, &access) && parser_drop_faults(parser, error) && set_fields(parser, &access, error);
 }
 
+static int64_t glance(Glance *glance, Slice line) {
+    const uint8_t *quote = memchr(line.data, '"', line.size);
+    int64_t seconds;
+    return quote && quote - line.data >= WEB_TIME_SIZE + 4 && load16(quote - 2) == load16("] ") &&
+                   quote[-WEB_TIME_SIZE - 3] == '[' && web_time_read(&glance->day, quote - WEB_TIME_SIZE - 2, &seconds)
+               ? seconds
+               : NO_TIME;
+}
+
 static bool start(Input *input, Error *error) {
     (void)error;
     bool has_vhost = false;
@@ -269,4 +278,4 @@ static bool start(Input *input, Error *error) {
     return true;
 }
 
-const Format format_access = {.name = "access", .is_log = true, .start = start, .split = split};
+const Format format_access = {.name = "access", .is_log = true, .start = start, .split = split, .glance = glance};

@@ -8,9 +8,22 @@
 
 bool bad_log_open(BadLog *log, const Settings *settings, Error *error) {
     log->settings = settings;
-    log->saves = settings->rejects && output_file_open(&log->rejects, settings->rejects, error);
+    log->rejects.descriptor = -1;
+    /* A follower has no end at which the file could appear. */
+    log->appends = settings->appended_rejects || settings->follows;
+    log->saves = settings->rejects && (log->appends || output_file_open(&log->rejects, settings->rejects, error));
     return log->saves || !settings->rejects;
 }
+
+static bool save(BadLog *log, const Buffer *records, Error *error) {
+    return !log->saves || (!records->size && !records->failed) ||
+           (buffer_check(records, error) &&
+            (log->rejects.descriptor >= 0 || output_file_append(&log->rejects, log->settings->rejects, error)) &&
+            output_file_write(&log->rejects, buffer_slice(records), error));
+}
+
+/* Under --state a status of 3 would keep the run from being committed, and so come back for ever. */
+static Status loss_status(const BadLog *log) { return log->settings->state ? STATUS_DONE : STATUS_PARTIAL; }
 
 void bad_notes_clear(BadNotes *notes) {
     notes->count = notes->records.size = 0;
@@ -56,23 +69,22 @@ bool bad_log_take(BadLog *log, BadNotes *notes, const Input *input, uint64_t off
     for (uint64_t i = 0; lost && i < notes->count && log->lost + i < BAD_SHOWN; i++) {
         Error message;
         explain(&notes->examples[i], input, offset, &message);
-        report_problem(STATUS_PARTIAL, "%s", message.message);
+        report_problem(loss_status(log), "%s", message.message);
     }
     log->lost += lost ? notes->count : 0;
     log->explained = log->lost >= BAD_SHOWN;
-    bool taken = !log->saves || (buffer_check(&notes->records, error) &&
-                                 output_file_write(&log->rejects, buffer_slice(&notes->records), error));
+    bool taken = save(log, &notes->records, error);
     bad_notes_clear(notes);
     return taken;
 }
 
 bool bad_log_close(BadLog *log, bool succeeded, Error *error) {
     if (log->lost && succeeded)
-        report_problem(STATUS_PARTIAL, "%" PRIu64 " bad record%s left out%s", log->lost,
+        report_problem(loss_status(log), "%" PRIu64 " bad record%s left out%s", log->lost,
                        log->lost == 1 ? " was" : "s were",
                        log->saves || log->settings->bad == BAD_KEEP ? " in part; raise --max-line"
                                                                     : "; see --bad, --rejects and -f");
-    if (log->saves && succeeded)
+    if (log->saves && succeeded && log->rejects.descriptor >= 0)
         return output_file_commit(&log->rejects, error);
     if (log->saves)
         output_file_abandon(&log->rejects);

@@ -24,7 +24,7 @@ typedef struct {
     const Settings *settings;
     uint64_t lost;
     _Atomic bool explained; /* no more examples will be shown */
-    bool saves;
+    bool saves, appends;
     OutputFile rejects;
 } BadLog;
 

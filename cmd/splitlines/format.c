@@ -32,6 +32,13 @@ static const Format *const formats[] = {
 
 const char *format_name(int index) { return index < (int)COUNT_OF(formats) ? formats[index]->name : NULL; }
 
+const Format *format_find(Slice name) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (slice_is_word(name, formats[i]->name))
+            return formats[i];
+    return NULL;
+}
+
 static const Format *find_by_ending(const char *path) {
     Slice name = codec_strip_ending(path);
     for (size_t i = 0; i < COUNT_OF(formats); i++)
@@ -41,6 +48,8 @@ static const Format *find_by_ending(const char *path) {
     return NULL;
 }
 
+bool format_has_ending(const char *path) { return find_by_ending(path); }
+
 const Format *format_stated(const Input *input) {
     const Settings *settings = input->settings;
     if (input->is_json_values)
@@ -48,9 +57,11 @@ const Format *format_stated(const Input *input) {
     if (settings->regex || settings->log_format)
         return settings->regex ? &format_regex : &format_custom;
     const Format *format = settings->format != FORMAT_UNSET    ? formats[settings->format]
-                           : settings->wrapper == WRAPPER_NONE ? find_by_ending(input->path)
+                           : settings->wrapper == WRAPPER_NONE ? find_by_ending(input->name)
                                                                : NULL;
-    return !format && (settings->delimiter || settings->no_header || settings->decimal_comma) ? &format_csv : format;
+    if (format)
+        return format;
+    return settings->delimiter || settings->no_header || settings->decimal_comma ? &format_csv : input->imposed;
 }
 
 /* Each log's own parser is tried on the first records. */

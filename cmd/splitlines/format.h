@@ -2,7 +2,14 @@
 #ifndef SPLITLINES_FORMAT_H
 #define SPLITLINES_FORMAT_H
 
-#include "splitlines/parser.h"
+#include "splitlines/log_text.h"
+
+/* What reading the times of one batch's records remembers. */
+typedef struct {
+    TimeReader times;
+    WebDay day;
+    Slice key; /* the time column's name */
+} Glance;
 
 struct Format {
     const char *name;
@@ -17,6 +24,9 @@ struct Format {
     bool (*find_records)(Parser *parser, Error *error);
     /* Fills the wanted fields of the selected records, and rejects the bad ones whatever is wanted. */
     bool (*split)(Parser *parser, Error *error);
+    /* May be NULL. The record's time in whole seconds, without a look at the rest, or NO_TIME to leave it to `split`.
+     */
+    int64_t (*glance)(Glance *glance, Slice record);
     /* May be NULL. If not, the lines that do not start a record join the one before. */
     bool (*starts_record)(Slice line);
     /* May be NULL. See LineReader; the context is the input. */
@@ -29,6 +39,9 @@ extern const Format format_lines, format_csv, format_tsv, format_jsonl, format_l
 /* For an option's choices. */
 const char *format_name(int index);
 
+/* NULL if -f does not know it. */
+const Format *format_find(Slice name);
+bool format_has_ending(const char *path);
 /* As the options or the name say, or NULL. */
 const Format *format_stated(const Input *input);
 /* Sets the input's format: as asked, else by its name, else by its first lines. */

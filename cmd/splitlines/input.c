@@ -47,6 +47,7 @@ static bool peek_head(Input *input, size_t size, size_t known, Error *error) {
             deadline = deadline_in(HEAD_MILLISECONDS);
     }
     input->head_is_all = step == STEP_END;
+    input->has_paused = step == STEP_IDLE && boundary <= known;
     input->head = (Slice){bytes.data, input->head_is_all ? bytes.size : boundary};
     /* The source repeats its failure once the lines before it are read. */
     return step != STEP_FAILED || boundary > known;
@@ -59,7 +60,7 @@ Step input_extend_head(Input *input, Error *error) {
             return STEP_FAILED;
         if (input->head.size > known)
             return STEP_OK;
-        if (size > MIN(input->settings->max_line, input->settings->truncate))
+        if (input->has_paused || size > MIN(input->settings->max_line, input->settings->truncate))
             break;
     }
     return STEP_END;
@@ -78,7 +79,7 @@ void input_consume(Input *input, size_t size) {
     input->head = slice_from(input->head, size);
 }
 
-static bool refill_head(Input *input, Error *error) {
+bool input_refill_head(Input *input, Error *error) {
     input->head.size = 0;
     input->head_is_all = false;
     return input_extend_head(input, error) != STEP_FAILED;
@@ -86,13 +87,14 @@ static bool refill_head(Input *input, Error *error) {
 
 static bool skip_lines(Input *input, Error *error) {
     for (uint64_t left = input->settings->skip; left; left--) {
-        if (!input->head.size && !refill_head(input, error))
+        if (!input->head.size && !input_refill_head(input, error))
             return false;
         if (!input->head.size)
-            return input->head_is_all || error_set(error, "a line to skip is longer than --max-line");
+            return input->head_is_all || input->has_paused ||
+                   error_set(error, "a line to skip is longer than --max-line");
         input_consume(input, first_line_size(input, input->head));
     }
-    return !input->settings->skip || refill_head(input, error);
+    return !input->settings->skip || input_refill_head(input, error);
 }
 
 /* Truncating a log under a writer that does not append leaves a hole of NULs, which may be of any size. */
@@ -116,9 +118,6 @@ static bool skip_hole(Input *input, Error *error) {
 }
 
 static bool open_text(Input *input, Error *error) {
-    input->source = codec_reader_open(input->path, &input->settings->tool.decompression, &input->codec, error);
-    if (!input->source)
-        return false;
     if (source_starts_with(input->source, slice_of(FRAME_MAGIC)))
         return error_set(error, "is a tuple stream already; read it with colscan or tuplecat");
     if (source_starts_with(input->source, slice_of("PAR1\x15")))
@@ -140,10 +139,6 @@ static bool open_text(Input *input, Error *error) {
 static bool adapt(Input *input, Error *error) {
     const Settings *settings = input->settings;
     const Format *stated = format_stated(input);
-    struct stat status;
-    bool is_file = (strcmp(input->path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(input->path, &status)) == 0 &&
-                   S_ISREG(status.st_mode);
-    input->modified = is_file ? status.st_mtime : time(NULL);
     input->is_json_values = settings->wrapper == WRAPPER_NONE && !settings->separator.size && !settings->record_start &&
                             (!stated || stated == &format_jsonl) && json_values_detect(input->source);
     input->is_adapted |= input->is_json_values || settings->wrapper != WRAPPER_NONE;
@@ -164,13 +159,13 @@ static bool start_format(Input *input, Error *error) {
     if (!skip_hole(input, error) || !adapt(input, error))
         return false;
     input_set_format(input, &format_lines);
-    if (!refill_head(input, error) || !skip_lines(input, error))
+    if (!input_refill_head(input, error) || !skip_lines(input, error))
         return false;
     Step step = STEP_OK;
     while (step == STEP_OK && input->settings->format != FORMAT_LINES && input->head.size < HEAD_SIZE / 2 &&
            is_blank(input->head))
         step = input_extend_head(input, error);
-    input->is_empty = input->head_is_all && is_blank(input->head);
+    input->is_empty = (input->head_is_all || input->has_paused) && is_blank(input->head);
     if (step == STEP_FAILED || !format_choose(input, error))
         return false;
     if (input->joins_lines && input->format->find_records)
@@ -178,36 +173,49 @@ static bool start_format(Input *input, Error *error) {
     return input->format->start(input, error);
 }
 
+bool input_start(Input *input, Error *error) {
+    input->head = slice_of("");
+    input->next_line = 1;
+    if (!input->source || !open_text(input, error) || !start_format(input, error))
+        return error_place(error, "%s", source_display_name(input->path));
+    input->first_record = input->source->position;
+    return true;
+}
+
 bool input_open(Input *input, const Settings *settings, const char *path, Error *error) {
-    *input = (Input){.settings = settings, .path = path, .head = slice_of(""), .next_line = 1};
-    return (open_text(input, error) && start_format(input, error)) ||
-           error_place(error, "%s", source_display_name(path));
+    struct stat status;
+    bool is_file =
+        (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0 && S_ISREG(status.st_mode);
+    *input = (Input){settings, path, path, .modified = is_file ? status.st_mtime : time(NULL),
+                     .size = is_file && file_is_regular(path) ? (uint64_t)status.st_size : 0};
+    input->source = codec_reader_open(path, &settings->tool.decompression, &input->codec, error);
+    return input_start(input, error);
+}
+
+bool input_has_blank_lines(const Input *input) {
+    return input->is_empty && input->format == &format_lines && input->head.size;
 }
 
 /* A format's own state, such as being inside quotes, can be known only from the file's start. */
-static bool needs_start(const Input *input, ByteRange range, const InputNeeds *needs) {
-    uint64_t first_record = input->source->position;
-    return input->is_quoted || needs->lines || !line_rule_is_local(&input->rule) ||
-           (input->codec ? needs->offsets || first_record > 3 : range.start < first_record);
+bool input_enters_anywhere(const Input *input) {
+    return !input->is_adapted && !input->is_quoted && line_rule_is_local(&input->rule) &&
+           !(input->codec && input->first_record > 3);
 }
 
-static bool pass_bytes(Source *source, uint64_t position, Error *error) {
-    Step step = STEP_OK;
-    for (Slice bytes;
-         source->position < position && (step = source_peek(source, 1, DEADLINE_NEVER, &bytes, error)) == STEP_OK;)
-        source_skip(source, MIN(bytes.size, position - source->position));
-    return step != STEP_FAILED;
+static bool needs_start(const Input *input, ByteRange range, const InputNeeds *needs) {
+    return !input_enters_anywhere(input) || needs->lines ||
+           (input->codec ? needs->offsets : range.start < input->first_record);
 }
 
 /* They end a record of the split before. */
 static bool skip_joined_lines(Input *input, Error *error) {
     Matcher *matcher = NULL;
-    bool sound = refill_head(input, error);
+    bool sound = input_refill_head(input, error);
     while (
         sound && input->head.size &&
         !input_starts_record(input, &matcher, line_take(&input->rule, &(Slice){input->head.data, input->head.size}))) {
         input_consume(input, first_line_size(input, input->head));
-        sound = input->head.size || refill_head(input, error);
+        sound = input->head.size || input_refill_head(input, error);
     }
     matcher_free(matcher);
     return sound;
@@ -219,7 +227,6 @@ static bool enter_range(Input *input, ByteRange range, const InputNeeds *needs, 
         input->source->owned.end = range.start ? 0 : UINT64_MAX;
         return true;
     }
-    uint64_t first_record = input->source->position;
     bool from_start = needs_start(input, range, needs);
     input_close(input);
     input->source =
@@ -228,7 +235,7 @@ static bool enter_range(Input *input, ByteRange range, const InputNeeds *needs, 
         return false;
     input->is_mid_file = input->source->is_mid_file;
     if (!input->is_mid_file)
-        return pass_bytes(input->source, first_record, error);
+        return source_pass(input->source, input->first_record, error);
     input->next_line = 1;
     return line_skip_rest(&input->rule, input->source, error) &&
            (!input->joins_lines || skip_joined_lines(input, error));

@@ -141,5 +141,19 @@ static bool split(Parser *parser, Error *error) {
     return special && read_records((Scanner){parser, keyed, parser->text.data, special}) && keyed_end(keyed);
 }
 
-const Format format_jsonl = {
-    .name = "jsonl", .endings = {".jsonl", ".ndjson", ".json"}, .is_log = true, .start = keyed_start, .split = split};
+static int64_t glance(Glance *glance, Slice record) {
+    JsonItems items = json_items(record);
+    for (Slice key, value; items.is_object && json_next(&items, &key, &value);)
+        if (slice_equal((Slice){key.data + 1, key.size - 2}, glance->key)) {
+            size_t quoted = value.data[0] == '"';
+            return times_read_seconds(&glance->times, (Slice){value.data + quoted, value.size - 2 * quoted});
+        }
+    return NO_TIME;
+}
+
+const Format format_jsonl = {.name = "jsonl",
+                             .endings = {".jsonl", ".ndjson", ".json"},
+                             .is_log = true,
+                             .start = keyed_start,
+                             .split = split,
+                             .glance = glance};

@@ -123,6 +123,15 @@ static const char *split_server(Columns *columns, uint32_t row, Slice record) {
 
 static bool starts_server_record(Slice line) { return looks_like_apache(line) || times_look_numeric(line); }
 
+static int64_t glance(Glance *glance, Slice record) {
+    Value time;
+    bool is_named = looks_like_apache(record);
+    take_byte(&record, '[');
+    return (is_named ? times_take_named : times_take_numeric)(&glance->times, &record, &time)
+               ? times_seconds_of(&glance->times, &time)
+               : NO_TIME;
+}
+
 static bool start(Input *input, Error *error) {
     (void)error;
     input->schema = (Schema){.fields = fields, .count = FIELD_COUNT, .time_column = TIME};
@@ -137,7 +146,15 @@ static bool split_servers(Parser *parser, Error *error) {
     return columns_split(parser, FIELD_COUNT, split_server, NULL_IF_MARKED, error);
 }
 
-const Format format_log4j = {
-    .name = "log4j", .is_log = true, .start = start, .split = split_services, .starts_record = starts_service_record};
-const Format format_error = {
-    .name = "error", .is_log = true, .start = start, .split = split_servers, .starts_record = starts_server_record};
+const Format format_log4j = {.name = "log4j",
+                             .is_log = true,
+                             .start = start,
+                             .split = split_services,
+                             .glance = glance,
+                             .starts_record = starts_service_record};
+const Format format_error = {.name = "error",
+                             .is_log = true,
+                             .start = start,
+                             .split = split_servers,
+                             .glance = glance,
+                             .starts_record = starts_server_record};

@@ -108,9 +108,25 @@ static bool split(Parser *parser, Error *error) {
            keyed_end(keyed);
 }
 
+static int64_t glance(Glance *glance, Slice line) {
+    const Scanner scanner = {.text = line.data};
+    const uint8_t *end = line.data + line.size;
+    for (Pair pair = read_name(&scanner, 0, line.size); pair.value && pair.value < line.size;) {
+        size_t quoted = line.data[pair.value] == '"';
+        const uint8_t *value = line.data + pair.value + quoted;
+        const uint8_t *stop = memchr(value, quoted ? '"' : ' ', (size_t)(end - value));
+        while (stop && quoted && log_is_escaped(value, stop))
+            stop = memchr(stop + 1, '"', (size_t)(end - stop - 1));
+        if (slice_equal(pair.name, glance->key))
+            return times_read_seconds(&glance->times, slice_between(value, stop ? stop : end));
+        pair = stop ? read_name(&scanner, (size_t)(stop - line.data) + 1, line.size) : (Pair){0};
+    }
+    return NO_TIME;
+}
+
 static bool start(Input *input, Error *error) {
     input->marked = slice_of("\" ");
     return keyed_start(input, error);
 }
 
-const Format format_logfmt = {.name = "logfmt", .is_log = true, .start = start, .split = split};
+const Format format_logfmt = {.name = "logfmt", .is_log = true, .start = start, .split = split, .glance = glance};

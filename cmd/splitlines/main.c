@@ -1,90 +1,85 @@
 /* splitlines: text in, tuples out. */
-#include "base/text.h"
 #include "common/describe.h"
-#include "splitlines/format.h"
+#include "splitlines/indexing.h"
+#include "splitlines/operands.h"
 #include "splitlines/run.h"
+#include "splitlines/state.h"
 
-/* Where there is nothing to read, nothing says that a column is missing: the schema is left open. */
-static bool add_empty_input(Plan *plan, const Input *input, Error *error) {
-    Schema unknown = {.time_column = NO_COLUMN, .open = true};
-    bool has_columns =
-        (plan->settings->format != FORMAT_UNSET || input->format != &format_lines) && input->schema.count;
-    return schema_union_add(&plan->inputs, has_columns ? &input->schema : &unknown, NULL, error);
-}
+#include <unistd.h>
 
-static void describe_input(Buffer *out, const Input *input) {
-    text_append_visible(out, slice_of(source_display_name(input->path)));
-    buffer_printf(out, ": %s", input->is_empty ? "empty" : input->format->name);
-    if (input->format->has_header && !input->is_empty)
-        buffer_printf(out, ", separator '%s', data from line %u", text_excerpt((Slice){input->marked.data, 1}).text,
-                      (unsigned)input->next_line);
-    if (input->codec)
-        buffer_printf(out, ", %s", input->codec->name);
-    buffer_append_byte(out, '\n');
-}
+typedef struct {
+    Settings settings;
+    Plan plan;
+    Sink sink;
+    Operands operands;
+    Tail tail;
+    State state;
+} Splitlines;
 
-/* They are records among lines, but say nothing against another format. */
-static bool has_blank_lines(const Input *input) {
-    return input->is_empty && input->format == &format_lines && input->head.size;
-}
-
-/* Looks at each input's start before any row is written, to know all the columns and refuse a mix of formats. */
-static bool survey(Settings *settings, Input *inputs, Plan *plan, Buffer *description, Error *error) {
-    const Texts *paths = &settings->tool.operands;
-    for (size_t i = 0; i < paths->count; i++) {
-        Input *input = &inputs[i];
-        *input = (Input){.path = paths->items[i]};
-        if (plan->format && !settings->describe && !file_opens_early(input->path))
-            continue;
-        if (!input_open(input, settings, input->path, error))
-            return false;
-        if (settings->describe)
-            describe_input(description, input);
-        bool is_first = !plan->format;
-        if (!input->is_empty && !plan_add_input(plan, input, error))
-            return false;
-        if ((input->is_empty && !has_blank_lines(input)) ||
-            (!input->is_empty && !is_first && file_is_regular(input->path)))
-            input_close(input);
-    }
-    for (Input *input = inputs; input < inputs + paths->count; input++)
-        if (input->source && has_blank_lines(input) && (!plan->format || plan->format == &format_lines)) {
-            input->is_empty = false;
-            if (!plan_add_input(plan, input, error))
-                return false;
-        }
-    return (plan->format || add_empty_input(plan, &inputs[0], error)) && plan_start(plan, error);
-}
-
-static bool split(Settings *settings, Plan *plan, Sink *sink, Error *error) {
-    Tool *tool = &settings->tool;
-    Input *inputs = ARENA_ZEROED(&tool->arena, Input, tool->operands.count);
-    if (!inputs)
-        return error_memory(error);
-    Buffer description = {0};
-    bool done = survey(settings, inputs, plan, &description, error);
-    if (done && settings->describe) {
-        describe_schema(&description, plan->view.output);
-        done = describe_print(&description, tool, error);
-    } else if (done) {
-        done = sink_open(sink, tool, &settings->output, error) && run_inputs(settings, inputs, plan, sink, error);
-    }
-    for (size_t i = 0; i < tool->operands.count; i++)
-        input_free(&inputs[i]);
-    buffer_free(&description);
+static bool describe(Splitlines *app, Error *error) {
+    Buffer text = {0};
+    app->operands.description = &text;
+    bool done = app->operands.feed.survey(&app->operands.feed, error);
+    if (done)
+        describe_schema(&text, app->plan.view.output);
+    done = done && describe_print(&text, &app->settings.tool, error);
+    buffer_free(&text);
     return done;
 }
 
-int main(int argc, char **argv) {
-    static Settings settings;
-    static Sink sink;
-    Plan plan = {.settings = &settings, .lock = PTHREAD_MUTEX_INITIALIZER};
+static bool split(Splitlines *app, Feed *feed, Error *error) {
+    Settings *settings = &app->settings;
+    return feed->survey(feed, error) && sink_open(&app->sink, &settings->tool, &settings->output, error) &&
+           run_feed(feed, &app->sink, error);
+}
+
+static bool run(Splitlines *app, Error *error) {
+    Settings *settings = &app->settings;
+    const Texts *paths = &settings->tool.operands;
+    operands_open(&app->operands, settings, &app->plan, *paths);
+    tail_open(&app->tail, settings, &app->plan);
+    if (settings->describe)
+        return describe(app, error);
+    if (settings->indexes)
+        return indexing_run(settings, error);
+    if (settings->state)
+        return state_open(&app->state, settings->state, error) &&
+               (settings->commits
+                    ? state_commit(&app->state, error)
+                    : state_begin_run(&app->state, &app->tail, error) && split(app, &app->tail.feed, error) &&
+                          state_prepare_end(&app->state, &app->tail, error));
+    /* A pipe is followed by reading it. */
+    bool is_pipe = paths->count == 1 && !file_is_regular(paths->items[0]) &&
+                   (strcmp(paths->items[0], "-") == 0 || access(paths->items[0], F_OK) == 0);
+    if (settings->follows)
+        tool_end_gently(is_pipe ? 1 : 0);
+    return split(app, settings->follows && !is_pipe ? &app->tail.feed : &app->operands.feed, error);
+}
+
+/* A run can be committed only once its reader has taken all of it, and before that reader can see the end. */
+static void close_output(Splitlines *app, const Error *failure) {
+    Settings *settings = &app->settings;
     Error error;
-    bool done = settings_read(&settings, argc, argv, &error) && split(&settings, &plan, &sink, &error);
-    if (settings.describe)
-        settings.output.format = OUTPUT_TEXT;
-    sink_close(&sink, &settings.tool, &settings.output, done ? NULL : &error);
-    plan_free(&plan);
-    settings_free(&settings);
-    return tool_finish(&settings.tool);
+    bool ends_run = !failure && settings->state && !settings->commits;
+    int pipe = ends_run && !settings->tool.output && file_is_pipe(STDOUT_FILENO) ? dup(STDOUT_FILENO) : -1;
+    if (settings->describe || settings->indexes || settings->commits)
+        settings->output.format = OUTPUT_TEXT;
+    bool is_whole = sink_close(&app->sink, &settings->tool, &settings->output, failure);
+    if (ends_run && is_whole && (pipe < 0 || file_wait_until_read(pipe)) && !state_end_run(&app->state, &error))
+        report_error(&error);
+    state_close(&app->state);
+}
+
+int main(int argc, char **argv) {
+    static Splitlines app;
+    Error error;
+    app.plan = PLAN_FOR(&app.settings);
+    bool done = settings_read(&app.settings, argc, argv, &error) && run(&app, &error);
+    tool_is_ending();
+    close_output(&app, done ? NULL : &error);
+    operands_close(&app.operands);
+    tail_close(&app.tail);
+    plan_free(&app.plan);
+    settings_free(&app.settings);
+    return tool_finish(&app.settings.tool);
 }

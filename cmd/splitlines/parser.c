@@ -3,7 +3,7 @@
 #include "base/scan.h"
 #include "splitlines/adapters.h"
 #include "splitlines/format.h"
-
+#include "splitlines/slice.h"
 #include "tuple/json.h"
 
 #include <stdarg.h>
@@ -38,7 +38,9 @@ bool parser_begin(Parser *parser, const Input *input, Buffer *text, bool is_last
     parser->ends_are_lines = true;
     parser->texts++;
     parser->at = parser->next_end = 0;
-    if (!line_mark(&input->rule, parser->text, input->marked, &parser->marks, error))
+    parser->has_all_marks = !(parser->plan && parser->plan->needs_time && input->format->glance && input->marked.size);
+    if (!line_mark(&input->rule, parser->text, parser->has_all_marks ? input->marked : (Slice){0}, &parser->marks,
+                   error))
         return false;
     return input->format->index ? input->format->index(parser, error)
                                 : parser_list(parser, parser->marks.ends, &parser->ends, error);
@@ -132,6 +134,7 @@ static void select_owned(Parser *parser) {
     for (uint32_t row = 0; parser->faults && row < parser->rows; row++)
         if (row < first || row >= end)
             parser->faults[row] = NULL;
+    parser->first_owned = first;
     parser->owned_rows = end - first;
     parser->selection = (Selection){selection_all(end).rows + first, end - first};
 }
@@ -170,6 +173,16 @@ static bool start_batch(Parser *parser, Error *error) {
     return (parser->records && parser->fields && parser->fault_room) || error_memory(error);
 }
 
+static bool split_selected(Parser *parser, Error *error) {
+    const Input *input = parser->input;
+    if (!parser->selection.count)
+        return true;
+    if (!parser->has_all_marks && !line_mark(&input->rule, parser->text, input->marked, &parser->marks, error))
+        return false;
+    parser->has_all_marks = true;
+    return input->format->split(parser, error) && parser_drop_faults(parser, error);
+}
+
 Step parser_next(Parser *parser, Error *error) {
     const Format *format = parser->input->format;
     const char *grep = parser->on_trial ? NULL : parser->input->settings->grep;
@@ -191,8 +204,10 @@ Step parser_next(Parser *parser, Error *error) {
         reject_unwrapped(parser);
     apply_limits(parser);
     select_owned(parser);
-    return step_from((!grep || apply_grep(parser, slice_of(grep), error)) && parser_drop_faults(parser, error) &&
-                     format->split(parser, error) && parser_drop_faults(parser, error));
+    bool needs_time = parser->plan && parser->plan->needs_time;
+    return step_from(parser_drop_faults(parser, error) && (!needs_time || slice_glance(parser, error)) &&
+                     (!grep || apply_grep(parser, slice_of(grep), error)) && split_selected(parser, error) &&
+                     (!needs_time || slice_rows(parser, error)));
 }
 
 void parser_free(Parser *parser) {

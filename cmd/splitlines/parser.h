@@ -27,7 +27,8 @@ typedef struct {
     uint64_t texts; /* so far */
     bool is_last;
     LineMarks marks;
-    Buffer ends; /* uint32_t: where each record ends */
+    bool has_all_marks; /* where most records may be dropped at a glance, only their ends are marked at first */
+    Buffer ends;        /* uint32_t: where each record ends */
     size_t next_end;
     bool ends_are_lines; /* no record has more than one line */
     size_t at;           /* where the next record starts */
@@ -36,7 +37,8 @@ typedef struct {
     void (*release_state)(void *state);
 
     /* The batch. */
-    uint32_t rows, row_limit, owned_rows;
+    uint32_t rows, row_limit, first_owned, owned_rows;
+    int64_t *seconds; /* each record's time or NO_TIME, if the plan needs times */
     Span *records;
     Selection selection; /* the records that are neither filtered out nor bad */
     const char **faults; /* why a row is bad, or NULL; no array if none is */

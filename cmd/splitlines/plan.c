@@ -64,8 +64,13 @@ static void find_declarations(Plan *plan) {
 
 static void publish(Plan *plan) {
     plan->planned = plan->inputs.schema->count;
-    plan->view = (PlanView){plan->inputs.schema,    plan->output.schema,   plan->uses, plan->origins, plan->unread,
-                            plan->view.time_column, plan->settings->slices};
+    plan->view = (PlanView){plan->inputs.schema,
+                            plan->output.schema,
+                            plan->uses,
+                            plan->origins,
+                            plan->unread,
+                            plan->view.time_column,
+                            plan->settings->slices || plan->settings->indexes || plan->settings->follows};
 }
 
 static bool add_outputs_from(Plan *plan, uint32_t first, Error *error) {
@@ -83,17 +88,17 @@ static bool plan_new_columns(Plan *plan, Error *error) {
     return true;
 }
 
-bool plan_add_input(Plan *plan, Input *input, Error *error) {
+static bool add_input(Plan *plan, Input *input, Error *error) {
     const char *name = source_display_name(input->path);
     if (plan->format && input->format != plan->format && !(input->format->has_header && plan->format->has_header))
         return error_usage(error, "%s looks like %s, but %s like %s; choose one format with -f", name,
                            input->format->name, plan->model_name, plan->format->name);
     if (!plan->format) {
         plan->format = input->format;
-        plan->model_name = name;
+        plan->model_name = arena_copy(&plan->arena, name, strlen(name));
     }
     input->places = ARENA_ARRAY(&input->arena, uint32_t, input->schema.count);
-    if (!input->places)
+    if (!input->places || !plan->model_name)
         return error_memory(error);
     /* Once reading has begun, keys become columns only as the records show them, in order. */
     if (plan->uses && input->schema.open)
@@ -101,6 +106,28 @@ bool plan_add_input(Plan *plan, Input *input, Error *error) {
     if (!schema_union_add(&plan->inputs, &input->schema, input->places, error))
         return error_place(error, "%s", name);
     return !plan->uses || plan_new_columns(plan, error);
+}
+
+bool plan_add_input(Plan *plan, Input *input, Error *error) {
+    pthread_mutex_lock(&plan->lock);
+    bool added = add_input(plan, input, error);
+    pthread_mutex_unlock(&plan->lock);
+    return added;
+}
+
+/* Where there is nothing to read, nothing says that a column is missing: the schema is left open. */
+bool plan_add_empty_input(Plan *plan, const Input *input, Error *error) {
+    Schema unknown = {.time_column = NO_COLUMN, .open = true};
+    bool has_columns =
+        input && (plan->settings->format != FORMAT_UNSET || input->format != &format_lines) && input->schema.count;
+    return schema_union_add(&plan->inputs, has_columns ? &input->schema : &unknown, NULL, error);
+}
+
+PlanView plan_view(Plan *plan) {
+    pthread_mutex_lock(&plan->lock);
+    PlanView view = plan->view;
+    pthread_mutex_unlock(&plan->lock);
+    return view;
 }
 
 /* An open schema may yet show the column, so it is made now. */
@@ -140,7 +167,8 @@ static bool choose_outputs(Plan *plan, const Buffer *origins, Error *error) {
     find_declarations(plan);
     for (size_t i = 0; i < BUFFER_COUNT(origins, uint32_t); i++)
         plan->takes_all |= BUFFER_ITEMS(origins, uint32_t)[i] == NO_COLUMN;
-    Schema empty = {.time_column = NO_COLUMN, .open = inputs->open && plan->takes_all};
+    Schema empty = {
+        .time_column = NO_COLUMN, .open = inputs->open && plan->takes_all, .followed = plan->settings->follows};
     bool chosen = schema_union_add(&plan->output, &empty, NULL, error);
     for (size_t i = 0; chosen && i < BUFFER_COUNT(origins, uint32_t); i++) {
         uint32_t origin = BUFFER_ITEMS(origins, uint32_t)[i];

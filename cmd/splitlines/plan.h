@@ -5,7 +5,7 @@
 #include "splitlines/input.h"
 #include "splitlines/view.h"
 
-/* Set `settings` and `lock`, and zero the rest. Once threads run, hold the lock for each call. */
+/* Start it as PLAN_FOR. Once threads run, hold the lock for each call that does not take it. */
 typedef struct {
     const Settings *settings;
     pthread_mutex_t lock;
@@ -26,8 +26,14 @@ typedef struct {
     Arena arena;
 } Plan;
 
-/* Takes in an input's columns, and sets its places. */
+#define PLAN_FOR(given) ((Plan){.settings = (given), .lock = PTHREAD_MUTEX_INITIALIZER})
+
+/* Takes in an input's columns, and sets its places. Takes the lock. */
 bool plan_add_input(Plan *plan, Input *input, Error *error);
+/* For a plan without any other. `input` may be NULL. */
+bool plan_add_empty_input(Plan *plan, const Input *input, Error *error);
+/* Takes the lock. */
+PlanView plan_view(Plan *plan);
 /* Once the inputs that can be seen in advance are added, chooses the output's columns. */
 bool plan_start(Plan *plan, Error *error);
 /* Learns which columns the reader of `pipe` uses, if it has said so by now. */

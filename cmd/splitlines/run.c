@@ -5,138 +5,62 @@
 #include "splitlines/run.h"
 
 #include "base/scan.h"
-#include "common/progress.h"
-#include "common/split.h"
-#include "line/split.h"
 #include "splitlines/bad.h"
-#include "splitlines/format.h"
 #include "splitlines/rows.h"
-#include "splitlines/slice.h"
 
-enum { IDLE_MILLISECONDS = 30 };
+#include <time.h>
+
+enum { IDLE_MILLISECONDS = 30, BEAT_MILLISECONDS = 250, LAST_MILLISECONDS = 200 };
+/* Heartbeats leave lines this long to arrive, and go by the clock once the input has been silent for so long. */
+enum { GRACE_SECONDS = 2, SILENCE_MILLISECONDS = 3000 };
 
 typedef struct {
     Job job;
-    Input *input; /* NULL if it only says that the input is idle */
+    Piece piece; /* without a reading, it only says that the input is idle */
     Plan *shared_plan;
     PlanView plan;
-    LineChunk chunk;
-    uint64_t line; /* of the chunk's start, if the plan counts lines */
-    uint64_t ignored_from;
-    ByteRange owned; /* the starts of the split's records */
     Parser parser;
     BadNotes bad;
     uint64_t lines, records; /* in what was parsed */
     size_t parsed;
+    TimeSpan times;
 } ChunkJob;
 
 typedef struct {
+    Feed *feed;
     Settings *settings;
-    Plan *plan;
     Sink *sink;
     BadLog bad;
-
-    /* For producing. */
-    Input *first, *next, *end;
-    const ByteRange *ranges;
-    LineReader reader;
-    LineMarks marks;
-    Matcher *matcher;
-    uint64_t produced_line;
-    bool rested;
-
-    /* For consuming. */
-    LineChunk unfinished;
-    size_t retry_size;
+    bool rested;                             /* for producing: nothing has come since the last pause */
+    Deadline ends_at;                        /* after a signal, or 0 */
+    int64_t latest, announced, announced_at; /* in seconds */
+    Deadline silent_at;
 } Run;
-
-static size_t prefer_cut(void *run, Slice lines) {
-    const Input *input = ((Run *)run)->next;
-    return input->format->prefer_cut(input, lines);
-}
-
-static bool starts_record(void *run, Slice line) {
-    return input_starts_record(((Run *)run)->next, &((Run *)run)->matcher, line);
-}
-
-static bool add_to_plan(Plan *plan, Input *input, Error *error) {
-    pthread_mutex_lock(&plan->lock);
-    bool added = plan_add_input(plan, input, error);
-    pthread_mutex_unlock(&plan->lock);
-    return added;
-}
-
-static bool start_input(Run *run, Error *error) {
-    Input *input = run->next;
-    const Settings *settings = run->settings;
-    if (!input->source)
-        input_free(input);
-    if (!input->source && (!input_open(input, settings, input->path, error) || !add_to_plan(run->plan, input, error)))
-        return false;
-    if (!input_enter_range(input, run->ranges[input - run->first], &run->plan->needs, error))
-        return false;
-    run->reader = (LineReader){
-        .source = input->source,
-        .rule = input->rule,
-        .chunk_size = settings->chunk_size,
-        .longest = MIN(settings->max_line, settings->truncate),
-        .prefer_cut = input->format->prefer_cut ? prefer_cut : NULL,
-        .starts_record = input->joins_lines ? starts_record : NULL,
-        .context = run,
-    };
-    run->produced_line = input->next_line;
-    return true;
-}
-
-static void end_input(Run *run, ChunkJob *job) {
-    for (const Source *source = run->reader.source; source; source = source->below)
-        job->ignored_from |= source->ignored_from;
-    line_reader_free(&run->reader);
-    run->reader.source = NULL;
-    input_close(run->next++);
-}
-
-static bool count_lines(Run *run, ChunkJob *job, Error *error) {
-    Slice text = buffer_slice(&job->chunk.text);
-    if (!line_mark(&run->reader.rule, text, (Slice){0}, &run->marks, error))
-        return false;
-    job->line = run->produced_line;
-    run->produced_line += scan_kernels()->count(run->marks.ends, text.size) + (job->chunk.dropped > 0);
-    return true;
-}
 
 static Step produce(void *context, void *slot, Error *error) {
     Run *run = context;
     ChunkJob *job = slot;
-    while (!run->reader.source) {
-        if (run->next == run->end)
-            return STEP_END;
-        if (run->next->is_empty || range_is_empty(run->ranges[run->next - run->first]))
-            input_free(run->next++);
-        else if (!start_input(run, error))
-            return STEP_FAILED;
-    }
-    Step step = line_reader_next(&run->reader, &job->chunk,
-                                 run->rested ? DEADLINE_NEVER : deadline_in(IDLE_MILLISECONDS), error);
-    if (step == STEP_FAILED)
-        return step_from(error_place(error, "%s", source_display_name(run->next->path)));
-    pthread_mutex_lock(&run->plan->lock);
-    if (run->sink->tuples.live && run->sink->format == OUTPUT_TUPLES)
-        plan_ask_reader(run->plan, run->sink->file.descriptor);
-    job->plan = run->plan->view;
-    pthread_mutex_unlock(&run->plan->lock);
+    Plan *plan = run->feed->plan;
+    bool follows = run->settings->follows;
+    if (tool_is_asked_to_end() && !run->ends_at)
+        run->ends_at = deadline_in(LAST_MILLISECONDS);
+    if (run->ends_at && deadline_in(0) > run->ends_at)
+        return STEP_END;
+    Deadline deadline = !run->rested ? deadline_in(IDLE_MILLISECONDS)
+                        : follows    ? deadline_in(BEAT_MILLISECONDS)
+                                     : DEADLINE_NEVER;
+    Step step = run->feed->next(run->feed, &job->piece, deadline, error);
+    if (step == STEP_FAILED || step == STEP_END)
+        return step;
+    pthread_mutex_lock(&plan->lock);
+    if (run->sink && run->sink->tuples.live && run->sink->format == OUTPUT_TUPLES)
+        plan_ask_reader(plan, run->sink->file.descriptor);
+    job->plan = plan->view;
+    pthread_mutex_unlock(&plan->lock);
     run->rested = step == STEP_IDLE;
-    job->input = run->rested ? NULL : run->next;
-    job->shared_plan = run->plan;
-    job->ignored_from = 0;
-    if (job->input && run->plan->needs.lines && !count_lines(run, job, error))
-        return STEP_FAILED;
-    job->owned = line_owned_starts(&run->reader.rule, run->reader.source);
-    /* Only the consumer can tell where a record with quoted newlines ends. */
-    job->chunk.last |= job->input && !job->input->is_quoted &&
-                       job->chunk.offset + job->chunk.text.size + job->chunk.dropped >= job->owned.end;
-    if (job->chunk.last)
-        end_input(run, job);
+    if (run->rested)
+        job->piece.reading = NULL;
+    job->shared_plan = plan;
     return STEP_OK;
 }
 
@@ -144,7 +68,11 @@ static bool emit_batch(Run *run, ChunkJob *job, TextPlace place, Error *error) {
     Parser *parser = &job->parser;
     Batch batch;
     job->records += parser->owned_rows;
-    if (!rows_convert(parser, &job->plan, error) || (run->settings->slices && !slice_rows(parser, error)))
+    if (job->plan.needs_time)
+        slice_widen_span(&job->times, parser);
+    if (!run->sink)
+        return true;
+    if (!rows_convert(parser, &job->plan, error))
         return false;
     bad_notes_add(&job->bad, parser);
     return rows_assemble(parser, &job->plan, place, run->settings->bad == BAD_KEEP, &batch, error) &&
@@ -162,7 +90,7 @@ static bool place_key(void *owner, Slice name, uint32_t *column, Error *error) {
         placed = pool_wait_turn(&job->job.pool, error);
         pthread_mutex_lock(&plan->lock);
         placed = placed && (plan_add_key(plan, name, column, error) ||
-                            error_place(error, "%s", source_display_name(job->input->path)));
+                            error_place(error, "%s", source_display_name(job->parser.input->path)));
     }
     job->plan = plan->view;
     pthread_mutex_unlock(&plan->lock);
@@ -175,12 +103,14 @@ static bool parse(Run *run, ChunkJob *job, LineChunk *chunk, uint64_t line, Erro
     parser->plan = &job->plan;
     parser->place_key = place_key;
     parser->key_owner = job;
-    parser->explains = !run->bad.explained;
-    parser->owned = (ByteRange){job->owned.start - MIN(job->owned.start, chunk->offset),
-                                job->owned.end - MIN(job->owned.end, chunk->offset)};
+    parser->explains = run->sink && !run->bad.explained;
+    parser->owned = (ByteRange){job->piece.owned.start - MIN(job->piece.owned.start, chunk->offset),
+                                job->piece.owned.end - MIN(job->piece.owned.end, chunk->offset)};
     job->records = 0;
+    job->times = EMPTY_SPAN;
     arena_reset(parser->arena);
-    if (!parser_begin(parser, job->input, &chunk->text, chunk->last || chunk->dropped, error))
+    if (!parser_begin(parser, &job->piece.reading->input, &chunk->text,
+                      chunk->last || chunk->ends_record || chunk->dropped, error))
         return false;
     ArenaMark mark = arena_mark(parser->arena);
     Step step = STEP_OK;
@@ -200,69 +130,108 @@ static bool parse(Run *run, ChunkJob *job, LineChunk *chunk, uint64_t line, Erro
 
 static bool work(void *context, void *slot, Error *error) {
     ChunkJob *job = slot;
-    job->job.more_follows = !job->chunk.idle && !job->chunk.last;
-    job->job.speculative = job->input && job->input->is_quoted;
-    return !job->input || parse(context, job, &job->chunk, job->line, error);
+    Piece *piece = &job->piece;
+    job->job.more_follows = !piece->chunk.idle && !piece->chunk.last;
+    job->job.speculative = piece->reading && piece->reading->input.is_quoted;
+    return !piece->reading ||
+           ((!piece->load || piece->load(piece, error)) && parse(context, job, &piece->chunk, piece->line, error));
+}
+
+static bool write_rows(Run *run, ChunkJob *job, const LineChunk *chunk, Error *error) {
+    bool taken = bad_log_take(&run->bad, &job->bad, &job->piece.reading->input, chunk->offset, error);
+    Error unwritten;
+    return sink_commit(run->sink, &job->job, taken ? error : &unwritten) != STEP_FAILED && taken;
 }
 
 /* Writes what was parsed of `chunk`, and keeps the rest. */
 static bool commit(Run *run, ChunkJob *job, const LineChunk *chunk, Error *error) {
     Stats *stats = &run->settings->tool.stats;
-    bool taken = bad_log_take(&run->bad, &job->bad, job->input, chunk->offset, error);
-    Error unwritten;
-    if (sink_commit(run->sink, &job->job, taken ? error : &unwritten) == STEP_FAILED || !taken)
+    Reading *reading = job->piece.reading;
+    LineChunk *unfinished = &reading->unfinished;
+    if ((run->sink && !write_rows(run, job, chunk, error)) ||
+        (run->feed->note && !run->feed->note(run->feed, &reading->input, chunk, job->parsed, job->times, error)))
         return false;
-    job->input->next_line += job->lines;
+    sorted_note(&reading->order, &reading->input, job->times);
+    if (run->settings->follows && job->records) {
+        run->latest = MAX(run->latest, job->times.latest);
+        run->silent_at = deadline_in(SILENCE_MILLISECONDS);
+    }
+    reading->input.next_line += job->lines;
     stats->rows_read += job->records;
     stats->bytes_read += job->parsed + chunk->dropped;
     stats->blocks_read += job->parsed > 0;
-    run->unfinished.offset = chunk->offset + job->parsed;
-    if (chunk == &run->unfinished)
-        buffer_drop(&run->unfinished.text, job->parsed);
+    unfinished->offset = chunk->offset + job->parsed + chunk->dropped;
+    if (chunk == unfinished)
+        buffer_drop(&unfinished->text, job->parsed);
     else
-        buffer_append_slice(&run->unfinished.text, slice_from(buffer_slice(&chunk->text), job->parsed));
+        buffer_append_slice(&unfinished->text, slice_from(buffer_slice(&chunk->text), job->parsed));
     /* Waiting for twice as much before the next try keeps one long record from costing quadratic time. */
-    run->retry_size = 2 * run->unfinished.text.size;
-    return buffer_check(&run->unfinished.text, error);
+    reading->retry_size = 2 * unfinished->text.size;
+    return buffer_check(&unfinished->text, error);
 }
 
 static bool parse_in_order(Run *run, ChunkJob *job, LineChunk *chunk, Error *error) {
-    return parse(run, job, chunk, job->input->next_line, error) && commit(run, job, chunk, error);
+    return parse(run, job, chunk, job->piece.reading->input.next_line, error) && commit(run, job, chunk, error);
 }
 
-static bool repair(Run *run, ChunkJob *job, Error *error) {
-    LineChunk *joined = &run->unfinished;
+static void withdraw(ChunkJob *job) {
     job->job.encoded.size = job->job.rows = 0;
     job->job.pool.failed = job->job.text.context.invalid_text = false;
     bad_notes_clear(&job->bad);
-    joined->last = job->chunk.last || job->chunk.dropped;
-    if (job->chunk.dropped)
-        return parse_in_order(run, job, joined, error) && parse_in_order(run, job, &job->chunk, error);
-    buffer_append_slice(&joined->text, buffer_slice(&job->chunk.text));
-    bool worth_trying = joined->last || job->chunk.idle || joined->text.size >= run->retry_size;
+}
+
+static bool repair(Run *run, ChunkJob *job, Error *error) {
+    LineChunk *joined = &job->piece.reading->unfinished, *chunk = &job->piece.chunk;
+    withdraw(job);
+    joined->last = chunk->last || chunk->dropped;
+    if (chunk->dropped)
+        return parse_in_order(run, job, joined, error) && parse_in_order(run, job, chunk, error);
+    buffer_append_slice(&joined->text, buffer_slice(&chunk->text));
+    bool worth_trying = joined->last || chunk->idle || joined->text.size >= job->piece.reading->retry_size;
     return buffer_check(&joined->text, error) && (!worth_trying || parse_in_order(run, job, joined, error));
+}
+
+/* While lines come, time is their own, so that a log that is written late or replayed still fills whole windows. */
+static bool pause_output(Run *run, Error *error) {
+    int64_t now = time(NULL);
+    bool goes_by_lines = deadline_in(0) < run->silent_at && run->latest != INT64_MIN;
+    int64_t second = (goes_by_lines ? MAX(MIN(run->latest, now), 0) : now) - GRACE_SECONDS;
+    bool beats = run->settings->follows && (second > run->announced || now != run->announced_at);
+    run->announced_at = now;
+    run->announced = MAX(run->announced, second);
+    return sink_flush(run->sink, error) && (!beats || sink_heartbeat(run->sink, run->announced * 1000000, error));
 }
 
 static Step consume(void *context, void *slot, Error *error) {
     Run *run = context;
     ChunkJob *job = slot;
-    if (!job->input)
-        return step_from(sink_flush(run->sink, error));
-    if (!sink_declare(run->sink, job->plan.output, error))
+    Piece *piece = &job->piece;
+    Reading *reading = piece->reading;
+    if (!reading)
+        return step_from(!run->sink || pause_output(run, error));
+    if (run->sink && !sink_declare(run->sink, job->plan.output, error))
         return STEP_FAILED;
-    if (run->unfinished.text.size ? !repair(run, job, error)
-                                  : !job->job.pool.failed && !commit(run, job, &job->chunk, error))
+    if (piece->line && !reading->unfinished.text.size)
+        reading->input.next_line = piece->line;
+    /* How many pieces were under way by then must not show. */
+    if (reading->order.is_past)
+        withdraw(job);
+    else if (reading->unfinished.text.size ? !repair(run, job, error)
+                                           : !job->job.pool.failed && !commit(run, job, &piece->chunk, error))
         return STEP_FAILED;
-    report_ignored_bytes(job->input->path, job->ignored_from);
-    if (job->chunk.last)
-        input_free(job->input);
     /* A split that ends inside a file has no later one. */
-    return !job->chunk.last && run->unfinished.offset >= job->owned.end ? STEP_END : STEP_OK;
+    if (!piece->chunk.last)
+        return reading->unfinished.offset >= piece->owned.end ? STEP_END : STEP_OK;
+    report_ignored_bytes(reading->input.path, reading->order.is_past ? 0 : reading->ignored_from);
+    buffer_free(&reading->unfinished.text);
+    input_free(&reading->input);
+    reading->is_consumed = true;
+    return STEP_OK;
 }
 
 static void release(void *slot) {
     ChunkJob *job = slot;
-    buffer_free(&job->chunk.text);
+    buffer_free(&job->piece.chunk.text);
     buffer_free(&job->bad.records);
     parser_free(&job->parser);
     job_release(&job->job);
@@ -270,24 +239,13 @@ static void release(void *slot) {
 
 static void interrupt(void *context) { interrupt_raise(&((Run *)context)->settings->tool.interrupt); }
 
-bool run_inputs(Settings *settings, Input *inputs, Plan *plan, Sink *sink, Error *error) {
+bool run_feed(Feed *feed, Sink *sink, Error *error) {
     static const PoolSteps steps = {sizeof(ChunkJob), produce, work, consume, release, .interrupt = interrupt};
-    Run run = {.settings = settings,
-               .plan = plan,
-               .sink = sink,
-               .first = inputs,
-               .next = inputs,
-               .end = inputs + settings->tool.operands.count};
-    run.ranges = split_ranges(&settings->tool, settings->tool.operands.items, settings->tool.operands.count, error);
-    if (run.ranges)
-        progress_start(&settings->tool, settings->tool.operands.items, run.ranges, settings->tool.operands.count);
-    bool done = run.ranges && bad_log_open(&run.bad, settings, error) && sink_declare(sink, plan->view.output, error) &&
-                pool_run(&steps, &run, settings->tool.threads, error);
-    line_reader_free(&run.reader);
-    buffer_free(&run.marks.memory);
-    matcher_free(run.matcher);
+    Run run = {feed, feed->settings, sink, .latest = INT64_MIN, .announced = INT64_MIN};
+    bool done = (!sink ||
+                 (bad_log_open(&run.bad, run.settings, error) && sink_declare(sink, feed->plan->view.output, error))) &&
+                pool_run(&steps, &run, run.settings->tool.threads, error);
     if (done)
-        plan_warn_unseen(plan);
-    buffer_free(&run.unfinished.text);
+        plan_warn_unseen(feed->plan);
     return bad_log_close(&run.bad, done || error->kind == ERROR_CANCELED, error) && done;
 }

@@ -1,10 +1,10 @@
-/* Reads the inputs in chunks, parses those on all threads, and writes their rows in order. */
+/* Parses a feed's pieces on all threads, and writes their rows in order. */
 #ifndef SPLITLINES_RUN_H
 #define SPLITLINES_RUN_H
 
-#include "splitlines/plan.h"
+#include "splitlines/feed.h"
 
-/* The inputs that are not open yet need only their path. */
-bool run_inputs(Settings *settings, Input *inputs, Plan *plan, Sink *sink, Error *error);
+/* For a feed that is surveyed. Without a sink, records are only looked at, and bad ones are not reported. */
+bool run_feed(Feed *feed, Sink *sink, Error *error);
 
 #endif

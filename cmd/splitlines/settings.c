@@ -5,6 +5,7 @@
 #include "splitlines/log_format.h"
 #include "splitlines/slice.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -32,10 +33,16 @@ static const Option options[] = {
     {"Time:", .type = OPTION_HEADING},
     {"since", 0, OPTION_TEXT, AT(since_text), "TIME", "keep from TIME on: 2026-03-01T14:00, 2h, today", NULL},
     {"until", 0, OPTION_TEXT, AT(until_text), "TIME", "keep what is before TIME", NULL},
+    {"sorted", 0, OPTION_OPTIONAL, AT(sorted), "SLACK", "lines are in order, within SLACK (5m): bisect", NULL},
+    {"index", 0, OPTION_FLAG, AT(indexes), NULL, "index the files, so that slices skip the rest", NULL},
     {"time", 0, OPTION_TEXT, AT(time), "COLUMN", "the column that holds the time", NULL},
     {"time-format", 0, OPTION_TEXT, AT(time_format), "CODES", "as strptime's, or epoch, epoch_ms, epoch_us", NULL},
     {"year", 0, OPTION_COUNT, AT(year), "YEAR", "for times without one (default: the file's)", NULL},
     TOOL_ZONE_OPTION("the zone of times without one (default: local)"),
+    {"Growing logs:", .type = OPTION_HEADING},
+    {"state", 0, OPTION_FILE, AT(state), "FILE", "read only what is new since the last --commit", NULL},
+    {"commit", 0, OPTION_FLAG, AT(commits), NULL, "accept the last run with this --state", NULL},
+    {"follow", 'F', OPTION_FLAG, AT(follows), NULL, "go on reading as the files grow and are rotated", NULL},
     {"Selecting:", .type = OPTION_HEADING},
     {"columns", 'c', OPTION_LIST, AT(columns), "LIST", "keep these; also *, _raw, _file, _offset, _line", NULL},
     {"grep", 0, OPTION_TEXT, AT(grep), "TEXT", "keep the records that contain TEXT", NULL},
@@ -67,7 +74,8 @@ static const Command command = {
     "[OPTION]... [FILE]...",
     "read logs and tables, plain or compressed, as tuples",
     "  splitlines access.log access.log.2.gz | colscan -g status | tuplecat\n"
-    "  splitlines -c time,path --grep /login access.log\n"
+    "  splitlines --since 2h -c time,path --grep /login access.log\n"
+    "  splitlines -F access.log | colscan --window 1m -g status | tuplecat\n"
     "  splitlines --schema 'id:long' orders.csv -o orders.jsonl\n",
     options,
 };
@@ -131,6 +139,34 @@ static bool read_time_format(Settings *settings, Error *error) {
     return !format || time_format_check(slice_of(format), true, error) || error_place(error, "--time-format");
 }
 
+static bool check_modes(Settings *settings, Error *error) {
+    const Tool *tool = &settings->tool;
+    int modes = settings->indexes + settings->follows + !!settings->state + settings->describe;
+    if (modes > 1)
+        return error_usage(error, "--index, --state, -F and --describe each choose what to do; give one");
+    if (modes && !settings->describe && (tool->split || tool->range))
+        return error_usage(error, "--split and --range cannot go with --index, --state or -F");
+    if (settings->commits && !settings->state)
+        return error_usage(error, "--commit needs --state");
+    if (settings->indexes && (settings->since_text || settings->until_text || tool->output))
+        return error_usage(error, "--index writes no rows; run it first, and a later --since or --until uses it");
+    for (size_t i = 0; settings->state && !settings->commits && i < tool->operands.count; i++)
+        if (strcmp(tool->operands.items[i], "-") == 0)
+            return error_usage(error, "--state needs the log's name, since a pipe cannot be read again");
+    if (settings->state && settings->bad == BAD_WARN && !settings->rejects) {
+        char *name = arena_allocate(&settings->tool.arena, strlen(settings->state) + sizeof ".rejects");
+        if (!name)
+            return error_memory(error);
+        sprintf(name, "%s.rejects", settings->state);
+        settings->rejects = settings->appended_rejects = name;
+    }
+    if (settings->indexes) {
+        settings->columns = "_offset";
+        settings->grep = NULL;
+    }
+    return true;
+}
+
 bool settings_read(Settings *settings, int argc, char **argv, Error *error) {
     *settings = (Settings){
         .output = {.format = OUTPUT_UNSET, .fallback = OUTPUT_TUPLES, .limit = NO_LIMIT},
@@ -142,8 +178,9 @@ bool settings_read(Settings *settings, int argc, char **argv, Error *error) {
         .epoch_digits = -1,
     };
     Tool *tool = &settings->tool;
-    if (!tool_start(tool, &command, argc, argv, error) || !read_separators(settings, error) ||
-        !read_patterns(settings, error) || !read_time_format(settings, error) || !slice_read_bounds(settings, error))
+    if (!tool_start(tool, &command, argc, argv, error) || !check_modes(settings, error) ||
+        !read_separators(settings, error) || !read_patterns(settings, error) || !read_time_format(settings, error) ||
+        !slice_read_bounds(settings, error))
         return false;
     if (settings->max_line < 1 || settings->max_line > LARGEST_MAX_LINE)
         return error_usage(error, "--max-line takes 1 to %dM", LARGEST_MAX_LINE >> 20);

@@ -17,7 +17,8 @@ typedef struct {
     SinkOptions output;
     int format, bad, wrapper;
     const char *log_format_text, *regex_text, *record_start_text, *time, *time_format;
-    const char *since_text, *until_text;
+    const char *since_text, *until_text, *sorted, *state;
+    bool indexes, follows, commits;
     uint64_t year;
     const char *columns, *grep, *schema, *delimiter, *record_separator, *encoding, *rejects;
     Texts nulls;
@@ -33,7 +34,10 @@ typedef struct {
     Regex *regex, *record_start;
     int epoch_digits; /* after the seconds, for an epoch --time-format; else -1 */
     bool time_has_year, slices;
-    Int128 since, until; /* in nanoseconds */
+    Int128 since, until;              /* in nanoseconds */
+    int64_t first_second, end_second; /* the whole seconds that those touch */
+    int64_t slack;                    /* in seconds */
+    const char *appended_rejects;     /* the file that --state saves bad records in, if it does */
 } Settings;
 
 bool settings_read(Settings *settings, int argc, char **argv, Error *error);

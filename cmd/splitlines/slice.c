@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "base/time_format.h"
-#include "splitlines/times.h"
+#include "splitlines/format.h"
 
 #include <time.h>
 
@@ -26,18 +26,64 @@ static bool read_bound(const char *option, Slice text, const Zone *zone, struct 
     return true;
 }
 
+static bool read_slack(Settings *settings, Error *error) {
+    Interval slack;
+    if (!interval_parse(slice_of(*settings->sorted ? settings->sorted : "5m"), &slack) || slack.months ||
+        slack.days < 0 || slack.days > INT32_MAX || slack.microseconds < 0) {
+        slack = (Interval){0};
+        if (strcmp(settings->sorted, "0") != 0)
+            return error_usage(error, "--sorted: '%s' is not a span such as 30s, 5m or 1h", settings->sorted);
+    }
+    settings->slack = slack.days * SECONDS_PER_DAY + (slack.microseconds + 999999) / 1000000;
+    return true;
+}
+
 bool slice_read_bounds(Settings *settings, Error *error) {
     const Zone *zone = settings->tool.zone;
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     settings->slices = settings->since_text || settings->until_text;
-    settings->until = (Int128)1 << 120;
-    settings->since = -settings->until;
-    return (!settings->since_text ||
-            read_bound("--since", slice_of(settings->since_text), zone, now, &settings->since, error)) &&
-           (!settings->until_text ||
-            read_bound("--until", slice_of(settings->until_text), zone, now, &settings->until, error)) &&
-           (settings->since <= settings->until || error_usage(error, "--since is later than --until"));
+    settings->until = (Int128)TIMES_FAR * BILLION;
+    /* An index is made from the times alone, so no record needs to be kept. */
+    settings->since = settings->indexes ? settings->until : -settings->until;
+    if ((settings->since_text &&
+         !read_bound("--since", slice_of(settings->since_text), zone, now, &settings->since, error)) ||
+        (settings->until_text &&
+         !read_bound("--until", slice_of(settings->until_text), zone, now, &settings->until, error)))
+        return false;
+    settings->first_second = times_whole_seconds(settings->since);
+    settings->end_second = times_whole_seconds(settings->until + BILLION - 1);
+    return (settings->since <= settings->until || error_usage(error, "--since is later than --until")) &&
+           (!settings->sorted || read_slack(settings, error));
+}
+
+static bool can_glance(const Input *input, const PlanView *plan) {
+    uint32_t own = input->schema.time_column;
+    return input->format->glance && plan->time_column != NO_COLUMN &&
+           (input->schema.open || (own != NO_COLUMN && input->places[own] == plan->time_column));
+}
+
+bool slice_glance(Parser *parser, Error *error) {
+    const Input *input = parser->input;
+    const Settings *settings = input->settings;
+    const Selection selection = parser->selection;
+    int64_t *seconds = parser->seconds = ARENA_ARRAY(parser->arena, int64_t, parser->rows);
+    uint32_t *rows = ARENA_ARRAY(parser->arena, uint32_t, selection.count), count = 0;
+    if (!seconds || !rows)
+        return error_memory(error);
+    for (uint32_t row = 0; row < parser->rows; row++)
+        seconds[row] = NO_TIME;
+    if (!can_glance(input, parser->plan))
+        return true;
+    Glance glance = {{.input = input}, .key = parser->plan->inputs->fields[parser->plan->time_column].name};
+    for (uint32_t i = 0; i < selection.count; i++) {
+        uint32_t row = selection.rows[i];
+        seconds[row] = input->format->glance(&glance, parser_slice(parser, parser->records[row]));
+        rows[count] = row;
+        count += seconds[row] == NO_TIME || slice_may_hold(settings, seconds[row], seconds[row]);
+    }
+    parser->selection = (Selection){rows, count};
+    return true;
 }
 
 bool slice_rows(Parser *parser, Error *error) {
@@ -51,16 +97,39 @@ bool slice_rows(Parser *parser, Error *error) {
         return error_memory(error);
     TimeReader reader = {.input = parser->input};
     for (uint32_t i = 0; i < parser->selection.count; i++) {
-        uint32_t row = parser->selection.rows[i];
-        Value time = vector_get(&times, row);
-        if (kind_is_text(time.kind) ? !times_read(&reader, time.text, &time) : !kind_is_moment(time.kind)) {
-            parser_reject(parser, row, "it has no readable time for --since or --until; see --time and --time-format");
+        uint32_t row = rows[count] = parser->selection.rows[i];
+        int64_t *second = &parser->seconds[row];
+        /* A bound may lie inside its second. */
+        if (*second > settings->first_second && *second < settings->end_second - 1) {
+            count++;
             continue;
         }
-        Int128 instant = value_to_nanoseconds(&time, settings->tool.zone);
-        rows[count] = row;
-        count += instant >= settings->since && instant < settings->until;
+        Value time = vector_get(&times, row);
+        if (kind_is_text(time.kind) ? times_read(&reader, time.text, &time) : kind_is_moment(time.kind)) {
+            Int128 instant = value_to_nanoseconds(&time, settings->tool.zone);
+            *second = *second == NO_TIME ? times_whole_seconds(instant) : *second;
+            count += instant >= settings->since && instant < settings->until;
+        } else if (settings->slices) {
+            parser_reject(parser, row, "it has no readable time for --since or --until; see --time and --time-format");
+        } else {
+            count += !settings->indexes;
+        }
     }
     parser->selection = (Selection){rows, count};
     return true;
+}
+
+void slice_widen_span(TimeSpan *span, const Parser *parser) {
+    TimeSpan wide = *span;
+    for (uint32_t row = parser->first_owned; row < parser->first_owned + parser->owned_rows; row++) {
+        int64_t second = parser->seconds[row];
+        if (UNLIKELY(second == NO_TIME)) {
+            wide.has_timeless = true;
+            continue;
+        }
+        wide.earliest = MIN(wide.earliest, second);
+        wide.latest = MAX(wide.latest, second);
+        wide.setback = MAX(wide.setback, wide.latest - second);
+    }
+    *span = wide;
 }

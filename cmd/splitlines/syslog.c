@@ -115,6 +115,17 @@ static bool split(Parser *parser, Error *error) {
     return columns_split(parser, FIELD_COUNT, split_line, NULL_IF_MARKED, error);
 }
 
+static int64_t glance(Glance *glance, Slice line) {
+    Value time;
+    if (take_byte(&line, '<')) {
+        take_until(&line, '>');
+        line = slice_from(line, slice_starts_with(line, slice_of("1 ")) ? 2 : 0);
+    }
+    return line.size && (is_digit(line.data[0]) ? times_take_numeric : times_take_named)(&glance->times, &line, &time)
+               ? times_seconds_of(&glance->times, &time)
+               : NO_TIME;
+}
+
 static bool start(Input *input, Error *error) {
     (void)error;
     Slice head = input->head;
@@ -127,4 +138,4 @@ static bool start(Input *input, Error *error) {
     return true;
 }
 
-const Format format_syslog = {.name = "syslog", .is_log = true, .start = start, .split = split};
+const Format format_syslog = {.name = "syslog", .is_log = true, .start = start, .split = split, .glance = glance};

@@ -2,6 +2,7 @@
 #ifndef SPLITLINES_TIMES_H
 #define SPLITLINES_TIMES_H
 
+#include "base/calendar.h"
 #include "splitlines/input.h"
 
 /* The seconds in HH:MM:SS, or -1. */
@@ -14,6 +15,18 @@ static inline int32_t times_read_clock(const uint8_t *text) {
         seconds > 59U + (minutes == 59))
         return -1;
     return (int32_t)(hours * 3600 + minutes * 60 + seconds);
+}
+
+enum { BILLION = 1000000000 };
+
+/* In seconds: far from overflow, and from any time that a record can have. */
+#define TIMES_FAR (INT64_C(1) << 60)
+
+static inline int64_t times_whole_seconds(Int128 nanoseconds) {
+    if (LIKELY(nanoseconds == (int64_t)nanoseconds))
+        return floor_divide((int64_t)nanoseconds, BILLION);
+    Int128 seconds = nanoseconds / BILLION - (nanoseconds % BILLION < 0);
+    return (int64_t)MIN(MAX(seconds, -TIMES_FAR), TIMES_FAR);
 }
 
 /* Reads the times of one batch. It remembers the last date, which the next line nearly always shares. */
@@ -38,6 +51,16 @@ bool times_look_numeric(Slice text);
 
 /* A whole value of the time column, by --time-format if there is one. */
 bool times_read(TimeReader *reader, Slice text, Value *time);
+
+static inline int64_t times_seconds_of(const TimeReader *reader, const Value *time) {
+    return times_whole_seconds(value_to_nanoseconds(time, reader->input->settings->tool.zone));
+}
+
+/* The whole seconds of such a value, or NO_TIME. */
+static inline int64_t times_read_seconds(TimeReader *reader, Slice text) {
+    Value time;
+    return times_read(reader, text, &time) ? times_seconds_of(reader, &time) : NO_TIME;
+}
 
 /* Which of these columns is the time by its name alone, or NO_COLUMN. */
 uint32_t times_find_column(const Field *fields, uint32_t count);

@@ -169,6 +169,7 @@ bool merge_streams(Streams *streams, StreamOperand *operands, size_t count, cons
         if (step == STEP_FAILED)
             (void)error_place(error, "%s", source_display_name(path));
     }
+    tool_is_ending();
     for (size_t i = 0; inputs && i < count; i++) {
         tuple_reader_free(&inputs[i].reader);
         schema_union_free(&inputs[i].own);

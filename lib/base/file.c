@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -103,6 +104,12 @@ bool output_file_open(OutputFile *file, const char *path, Error *error) {
         return error_system(error, "%s: cannot write", path);
     file_widen_pipe(file->descriptor);
     return true;
+}
+
+bool output_file_append(OutputFile *file, const char *path, Error *error) {
+    *file =
+        (OutputFile){open(path, O_WRONLY | O_APPEND | O_CREAT | O_DSYNC | O_NOCTTY | O_CLOEXEC, 0666), .name = path};
+    return file->descriptor >= 0 || error_system(error, "%s: cannot write", path);
 }
 
 bool output_file_write(OutputFile *file, Slice bytes, Error *error) {
@@ -216,6 +223,15 @@ void file_widen_pipe(int descriptor) { fcntl(descriptor, F_SETPIPE_SZ, (int)MIB)
 bool file_is_pipe(int descriptor) {
     struct stat status;
     return fstat(descriptor, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
+bool file_wait_until_read(int pipe) {
+    for (int unread, is_gone = false;; is_gone = poll(&(struct pollfd){.fd = pipe}, 1, 1) > 0) {
+        if (ioctl(pipe, FIONREAD, &unread) != 0 || !unread)
+            return true;
+        if (is_gone)
+            return false;
+    }
 }
 
 bool file_is_regular(const char *path) {

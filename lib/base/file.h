@@ -19,6 +19,8 @@ typedef struct {
 
 /* NULL or "-" is standard output. Devices and FIFOs are written in place. */
 bool output_file_open(OutputFile *file, const char *path, Error *error);
+/* Writes in place, at the end of a file that it makes if need be. */
+bool output_file_append(OutputFile *file, const char *path, Error *error);
 /* A closed pipe is ERROR_CANCELED. */
 bool output_file_write(OutputFile *file, Slice bytes, Error *error);
 /* Each closes the file. */
@@ -34,6 +36,8 @@ bool file_read_at(int descriptor, void *to, size_t size, uint64_t offset, Error 
 /* Asks for a larger pipe buffer; a refusal only costs speed. */
 void file_widen_pipe(int descriptor);
 bool file_is_pipe(int descriptor);
+/* Waits until all that was written to the pipe has been read. False if its reader has gone without that. */
+bool file_wait_until_read(int pipe);
 bool file_is_regular(const char *path);
 /* Whether opening `path` ahead of its turn cannot stall its writer, as it could with a named FIFO. */
 bool file_opens_early(const char *path);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { PEEK_SIZE = 16 * 1024 };
+enum { PEEK_SIZE = 16 * 1024, PASS_SIZE = 128 * 1024 };
 
 void *source_create(size_t size, Source *below, Error *error) {
     Source *source = calloc(1, size);
@@ -78,6 +78,15 @@ bool source_jump(Source *source, uint64_t position, Error *error) {
     source->ahead.size = source->ahead_used = 0;
     source->ended = false;
     return lseek(source->file, (off_t)position, SEEK_SET) >= 0 || error_system(error, "cannot seek");
+}
+
+bool source_pass(Source *source, uint64_t position, Error *error) {
+    Step step = STEP_OK;
+    source->peek_size = MAX(source->peek_size, (size_t)PASS_SIZE);
+    for (Slice bytes;
+         source->position < position && (step = source_peek(source, 1, DEADLINE_NEVER, &bytes, error)) == STEP_OK;)
+        source_skip(source, MIN(bytes.size, position - source->position));
+    return step != STEP_FAILED;
 }
 
 Step source_read(Source *source, uint8_t *to, size_t room, size_t *size, Deadline deadline, Error *error) {

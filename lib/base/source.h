@@ -20,7 +20,10 @@ typedef struct {
 bool interrupt_open(Interrupt *interrupt, int output, Error *error);
 void interrupt_raise(const Interrupt *interrupt);
 void interrupt_clear(const Interrupt *interrupt);
-bool interrupt_is_raised(const Interrupt *interrupt);
+/* Sleeps until the deadline, unless it is raised, and returns whether it is. */
+bool interrupt_wait(const Interrupt *interrupt, Deadline deadline);
+
+static inline bool interrupt_is_raised(const Interrupt *interrupt) { return interrupt_wait(interrupt, 0); }
 
 /* The bytes of a file from `start` up to `end`. */
 typedef struct {
@@ -75,6 +78,8 @@ Step source_peek(Source *source, size_t size, Deadline deadline, Slice *bytes, E
 void source_skip(Source *source, size_t size);
 /* For a regular file. */
 bool source_jump(Source *source, uint64_t position, Error *error);
+/* For any source: consumes up to `position`, or to the end or a pause. */
+bool source_pass(Source *source, uint64_t position, Error *error);
 /* Consumes between 1 and `room` bytes on STEP_OK. */
 Step source_read(Source *source, uint8_t *to, size_t room, size_t *size, Deadline deadline, Error *error);
 /* Consumes whatever bytes the source can give without a copy or a wait; often none. They last until the next call. */

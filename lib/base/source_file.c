@@ -52,8 +52,9 @@ static Step wait_for_input(const FileSource *file, Deadline deadline, Error *err
     }
 }
 
-bool interrupt_is_raised(const Interrupt *interrupt) {
-    return wait_for_input(&(FileSource){.descriptor = -1, .interrupt = interrupt}, 0, &(Error){0}) == STEP_FAILED;
+bool interrupt_wait(const Interrupt *interrupt, Deadline deadline) {
+    return wait_for_input(&(FileSource){.descriptor = -1, .interrupt = interrupt}, deadline, &(Error){0}) ==
+           STEP_FAILED;
 }
 
 static Step fill_from_file(Source *source, uint8_t *to, size_t room, size_t *size, Deadline deadline, Error *error) {

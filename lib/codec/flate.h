@@ -14,6 +14,12 @@ bool flate_run_zlib(Decoder *decoder, z_stream *stream, int flush, Error *error)
 bool flate_body_start(void **state, Error *error);
 bool flate_body_run(void *state, Decoder *decoder, z_stream *stream, Error *error);
 
+/*
+ * Inflates raw deflate data from a block that starts at `bit` of the input's first byte, up to `*size` bytes or
+ * the data's end. Sets the size, and takes what it used off the input. False if the data is damaged.
+ */
+bool flate_resume(Slice *input, unsigned bit, Slice history, uint8_t *to, size_t *size);
+
 /* Takes whole BGZF members off the front, if the build can do that faster than as a stream. */
 void flate_decode_bgzf(Slice *members, Buffer *plain);
 

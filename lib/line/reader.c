@@ -65,8 +65,9 @@ static size_t cut_between_records(LineReader *reader, Slice lines, Step step) {
     Deadline now = deadline_in(0);
     if (lines.size != reader->held_size)
         reader->release_at = now + JOIN_MILLISECONDS;
-    bool releases = step == STEP_FAILED ||
-                    (!start && (lines.size > 2 * reader->longest || (step == STEP_IDLE && now >= reader->release_at)));
+    bool releases =
+        step == STEP_FAILED || (!start && (lines.size > 2 * reader->longest ||
+                                           (step == STEP_IDLE && (reader->is_impatient || now >= reader->release_at))));
     reader->held_size = releases ? 0 : lines.size - start;
     return releases ? lines.size : start;
 }

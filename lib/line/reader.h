@@ -12,6 +12,7 @@ typedef struct {
     uint64_t offset;  /* of its first byte in the source */
     uint64_t dropped; /* nonzero: it is one overlong line, with this many more bytes, terminator included */
     bool last;        /* the source ends here, so the last line may lack a terminator */
+    bool ends_record; /* more may follow, but not of its last record */
     bool idle;        /* it is short because the source had no more for now */
 } LineChunk;
 
@@ -27,6 +28,7 @@ typedef struct {
     void *context;
     size_t held_size; /* of a last record whose further lines may be on their way */
     Deadline release_at;
+    bool is_impatient; /* such a record goes out as soon as the source is idle */
     Buffer carried;
     bool ended;
 } LineReader;

@@ -29,3 +29,19 @@ bool flate_body_run(void *state, Decoder *decoder, z_stream *stream, Error *erro
     decoder->finished = inflater->block_state == ISAL_BLOCK_FINISH;
     return result == ISAL_DECOMP_OK || error_set(error, "damaged gzip data (incorrect data check)");
 }
+
+bool flate_resume(Slice *input, unsigned bit, Slice history, uint8_t *to, size_t *size) {
+    struct inflate_state inflater;
+    isal_inflate_init(&inflater);
+    isal_inflate_set_dict(&inflater, (uint8_t *)history.data, (uint32_t)history.size);
+    inflater.read_in = input->data[0] >> bit;
+    inflater.read_in_length = 8 - (int32_t)bit;
+    inflater.next_in = (uint8_t *)input->data + 1;
+    inflater.avail_in = (uint32_t)input->size - 1;
+    inflater.next_out = to;
+    inflater.avail_out = (uint32_t)*size;
+    bool sound = isal_inflate(&inflater) == ISAL_DECOMP_OK;
+    *size -= inflater.avail_out;
+    *input = slice_from(*input, input->size - inflater.avail_in - (size_t)MAX(inflater.read_in_length, 0) / 8);
+    return sound && (!inflater.avail_out || inflater.block_state == ISAL_BLOCK_FINISH);
+}

@@ -20,7 +20,8 @@ static struct libdeflate_compressor *choose_compressor(Encoder *encoder, Slice p
     Compressors *both = encoder->state = encoder->state ? encoder->state : calloc(1, sizeof *both);
     if (!both)
         return NULL;
-    bool goes_deeper = encoder->level == DEFAULT_LEVEL && flate_crc32((Slice){plain.data, MIN(plain.size, KIB)}) % 3 == 0;
+    bool goes_deeper =
+        encoder->level == DEFAULT_LEVEL && flate_crc32((Slice){plain.data, MIN(plain.size, KIB)}) % 3 == 0;
     struct libdeflate_compressor **chosen = goes_deeper ? &both->deeper : &both->usual;
     return *chosen = *chosen ? *chosen : libdeflate_alloc_compressor(encoder->level + goes_deeper);
 }

@@ -1,0 +1,68 @@
+#include "splitlines/feed.h"
+
+#include "base/scan.h"
+#include "line/split.h"
+#include "splitlines/format.h"
+
+static size_t prefer_cut(void *reading, Slice lines) {
+    const Input *input = &((Reading *)reading)->input;
+    return input->format->prefer_cut(input, lines);
+}
+
+static bool starts_record(void *reading, Slice line) {
+    return input_starts_record(&((Reading *)reading)->input, &((Reading *)reading)->matcher, line);
+}
+
+void reading_start(Reading *reading) {
+    const Input *input = &reading->input;
+    const Settings *settings = input->settings;
+    reading->reader = (LineReader){
+        .source = input->source,
+        .rule = input->rule,
+        .chunk_size = settings->chunk_size,
+        .longest = MIN(settings->max_line, settings->truncate),
+        .prefer_cut = input->format->prefer_cut ? prefer_cut : NULL,
+        .starts_record = input->joins_lines ? starts_record : NULL,
+        .context = reading,
+    };
+}
+
+static bool count_lines(Reading *reading, Piece *piece, Error *error) {
+    Slice text = buffer_slice(&piece->chunk.text);
+    if (!line_mark(&reading->reader.rule, text, (Slice){0}, &reading->marks, error))
+        return false;
+    piece->line = reading->produced_line;
+    reading->produced_line += scan_kernels()->count(reading->marks.ends, text.size) + (piece->chunk.dropped > 0);
+    return true;
+}
+
+Step reading_next(Reading *reading, const Plan *plan, Piece *piece, Deadline deadline, Error *error) {
+    const Input *input = &reading->input;
+    LineChunk *chunk = &piece->chunk;
+    Step step = line_reader_next(&reading->reader, chunk, deadline, error);
+    if (step == STEP_FAILED)
+        return step_from(error_place(error, "%s", source_display_name(input->path)));
+    *piece = (Piece){reading, *chunk, .owned = line_owned_starts(&input->rule, input->source)};
+    if (step != STEP_OK)
+        return step;
+    /* Only the consumer can tell where a record with quoted newlines ends. */
+    chunk->last |= !input->is_quoted && chunk->offset + chunk->text.size + chunk->dropped >= piece->owned.end;
+    for (const Source *source = input->source; chunk->last && source; source = source->below)
+        reading->ignored_from |= source->ignored_from;
+    return step_from(!plan->needs.lines || count_lines(reading, piece, error));
+}
+
+void reading_stop(Reading *reading) {
+    line_reader_free(&reading->reader);
+    buffer_free(&reading->marks.memory);
+    matcher_free(reading->matcher);
+    reading->matcher = NULL;
+    reading->reader.source = NULL;
+    input_close(&reading->input);
+}
+
+void reading_free(Reading *reading) {
+    reading_stop(reading);
+    buffer_free(&reading->unfinished.text);
+    input_free(&reading->input);
+}

@@ -1,0 +1,157 @@
+#include "splitlines/operands.h"
+
+#include "base/text.h"
+#include "common/progress.h"
+#include "common/split.h"
+#include "splitlines/format.h"
+
+#include <stdlib.h>
+
+static void describe_input(Buffer *out, const Input *input) {
+    text_append_visible(out, slice_of(source_display_name(input->path)));
+    buffer_printf(out, ": %s", input->is_empty ? "empty" : input->format->name);
+    if (input->format->has_header && !input->is_empty)
+        buffer_printf(out, ", separator '%s', data from line %u", text_excerpt((Slice){input->marked.data, 1}).text,
+                      (unsigned)input->next_line);
+    if (input->codec)
+        buffer_printf(out, ", %s", input->codec->name);
+    buffer_append_byte(out, '\n');
+}
+
+/* Looks at each input's start before any row is written, to know all the columns and refuse a mix of formats. */
+static bool survey(Feed *feed, Error *error) {
+    Operands *operands = (Operands *)feed;
+    Plan *plan = feed->plan;
+    operands->all = calloc(operands->paths.count, sizeof *operands->all);
+    if (!operands->all)
+        return error_memory(error);
+    for (size_t i = 0; i < operands->paths.count; i++) {
+        Input *input = &operands->all[i].reading.input;
+        const char *path = operands->paths.items[i];
+        if (plan->format && !operands->description && !file_opens_early(path))
+            continue;
+        if (!input_open(input, feed->settings, path, error))
+            return false;
+        if (operands->description)
+            describe_input(operands->description, input);
+        bool is_first = !plan->format;
+        if (!input->is_empty && !plan_add_input(plan, input, error))
+            return false;
+        if (input->is_empty ? !input_has_blank_lines(input) : !is_first && file_is_regular(path))
+            input_close(input);
+    }
+    for (size_t i = 0; i < operands->paths.count; i++) {
+        Input *input = &operands->all[i].reading.input;
+        if (input->source && input_has_blank_lines(input) && (!plan->format || plan->format == &format_lines)) {
+            input->is_empty = false;
+            if (!plan_add_input(plan, input, error))
+                return false;
+        }
+    }
+    return (plan->format || plan_add_empty_input(plan, &operands->all[0].reading.input, error)) &&
+           plan_start(plan, error);
+}
+
+static bool find_ranges(Operands *operands, Error *error) {
+    Tool *tool = &operands->feed.settings->tool;
+    operands->ranges = split_ranges(tool, operands->paths.items, operands->paths.count, error);
+    if (operands->ranges && !operands->feed.settings->follows && !operands->feed.settings->indexes)
+        progress_start(tool, operands->paths.items, operands->ranges, operands->paths.count);
+    return operands->ranges;
+}
+
+/* STEP_END: it has nothing to read. */
+static Step start_operand(Operands *operands, Operand *operand, Error *error) {
+    Settings *settings = operands->feed.settings;
+    Plan *plan = operands->feed.plan;
+    Reading *reading = &operand->reading;
+    Input *input = &reading->input;
+    ByteRange range = operands->ranges[operands->next];
+    if (input->is_empty || range_is_empty(range))
+        return STEP_END;
+    if (!input->source) {
+        input_free(input);
+        if (!input_open(input, settings, operands->paths.items[operands->next], error) ||
+            !plan_add_input(plan, input, error))
+            return STEP_FAILED;
+    }
+    PlanView view = plan_view(plan);
+    operands->uses_index = range_is_whole(range) && !settings->indexes && indexed_open(&operand->indexed, input, &view);
+    if (settings->sorted && settings->slices && !operands->uses_index) {
+        uint64_t start = range.start;
+        if (!sorted_narrow(input, &view, &range, &reading->order, error))
+            return STEP_FAILED;
+        settings->tool.stats.bytes_skipped += MIN(MIN(range.start, range.end), input->size) - MIN(start, input->size);
+    }
+    if (range_is_empty(range))
+        return STEP_END;
+    if (!input_enter_range(input, range, &plan->needs, error))
+        return STEP_FAILED;
+    reading->produced_line = input->next_line;
+    reading_start(reading);
+    return STEP_OK;
+}
+
+static Step next_piece(Operands *operands, Operand *operand, Piece *piece, Deadline deadline, Error *error) {
+    Reading *reading = &operand->reading;
+    Stats *stats = &operands->feed.settings->tool.stats;
+    Step step = operands->uses_index ? indexed_next(&operand->indexed, reading, piece, stats, error) : STEP_END;
+    if (step != STEP_END)
+        return step;
+    if (reading->order.is_past || (operands->uses_index && !index_is_partial(&reading->input))) {
+        const Source *source = reading->input.source;
+        if (reading->order.is_past && source->file >= 0)
+            stats->bytes_skipped += MIN(reading->input.size, source->owned.end) -
+                                    MIN(MIN(reading->input.size, source->owned.end), source->position);
+        piece->chunk.text.size = 0;
+        *piece = (Piece){reading, {piece->chunk.text, .last = true}, .owned = WHOLE_FILE};
+        return STEP_OK;
+    }
+    uint64_t line = operands->uses_index ? reading->produced_line : 0;
+    step = reading_next(reading, operands->feed.plan, piece, deadline, error);
+    operands->uses_index = false;
+    piece->line = line ? line : piece->line;
+    return step;
+}
+
+static Step next(Feed *feed, Piece *piece, Deadline deadline, Error *error) {
+    Operands *operands = (Operands *)feed;
+    if (!operands->ranges && !find_ranges(operands, error))
+        return STEP_FAILED;
+    for (; operands->released < operands->next && operands->all[operands->released].reading.is_consumed;
+         operands->released++)
+        index_close(&operands->all[operands->released].indexed.index);
+    for (; !operands->is_started; operands->next += !operands->is_started) {
+        if (operands->next == operands->paths.count)
+            return STEP_END;
+        Operand *operand = &operands->all[operands->next];
+        Step step = start_operand(operands, operand, error);
+        if (step == STEP_FAILED)
+            return step;
+        operands->is_started = step == STEP_OK;
+        if (!operands->is_started) {
+            reading_free(&operand->reading);
+            operand->reading.is_consumed = true;
+        }
+    }
+    Operand *operand = &operands->all[operands->next];
+    Step step = next_piece(operands, operand, piece, deadline, error);
+    if (step == STEP_OK && piece->chunk.last) {
+        reading_stop(&operand->reading);
+        operands->is_started = false;
+        operands->next++;
+    }
+    return step;
+}
+
+void operands_open(Operands *operands, Settings *settings, Plan *plan, Texts paths) {
+    *operands = (Operands){{survey, next, .settings = settings, .plan = plan}, .paths = paths};
+}
+
+void operands_close(Operands *operands) {
+    for (size_t i = 0; operands->all && i < operands->paths.count; i++) {
+        reading_free(&operands->all[i].reading);
+        index_close(&operands->all[i].indexed.index);
+    }
+    free(operands->all);
+}
