@@ -41,7 +41,7 @@ MISSING := $(filter-out $(FOUND),$(OPTIONAL))
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -Ilib -Icmd -DTUPLEKIT_VERSION='"$(VERSION)"' \
 	-DTUPLEKIT_LIBRARIES='"$(strip zlib bzip2 lzma $(FOUND))"'
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) -pthread -fno-strict-aliasing -ffp-contract=off -ffunction-sections \
+COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) -pthread -fno-strict-aliasing -ffp-contract=off -fno-plt -ffunction-sections \
 	-fdata-sections $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) -Wl,--gc-sections -Wl,--as-needed $(LDFLAGS)
 LIBRARIES := $(foreach name,$(FOUND),$(call linked,$($(name).flags),$($(name).below))) \

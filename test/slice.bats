@@ -149,3 +149,16 @@ skips() {
 	touch -d 2027-03-02 a.log.gz
 	same "XDG_CACHE_HOME=none ${slice//2026/2027} | tuplecat" "${slice//2026/2027} | tuplecat"
 }
+
+@test "a long stretch outside the bounds hides no late line or bad record, and may be truncated meanwhile" {
+	generate access 100000 | awk '{ print } NR == 70000 { print "junk" } NR == 90000 { print first } NR == 1 { first = $0 }' >a.log
+	local slice='splitlines --until 2026-03-01T00:01:00Z -c _offset,_raw'
+	fails 3 'line 70001: ' "cat a.log | $slice | tuplecat"
+	mv "$out" piped
+	fails 3 'line 70001: ' "$slice a.log | tuplecat"
+	cmp piped "$out"
+	for delay in 1 2 3 4 5 6; do
+		cp a.log b.log
+		gives "$slice --bad skip b.log >/dev/null & sleep 0.00$delay; : >b.log; wait \$!"
+	done
+}

@@ -190,7 +190,8 @@ static void release(void *slot) {
 static void interrupt(void *context) { interrupt_raise(&((Reading *)context)->streams->tool->interrupt); }
 
 static bool run(Reading *reading, unsigned threads, Error *error) {
-    static const PoolSteps steps = {sizeof(StreamJob), produce, work, consume, release, .interrupt = interrupt};
+    static const PoolSteps steps = {sizeof(StreamJob),  produce, work, consume, release, .interrupt = interrupt,
+                                    .starts_late = true};
     reading->first_chunk = reading->streams->chunks;
     bool done = pool_run(&steps, reading, threads, error);
     tool_is_ending();

@@ -4,6 +4,8 @@
 #include "line/split.h"
 #include "splitlines/format.h"
 
+#include <unistd.h>
+
 static size_t prefer_cut(void *reading, Slice lines) {
     const Input *input = &((Reading *)reading)->input;
     return input->format->prefer_cut(input, lines);
@@ -61,8 +63,16 @@ void reading_stop(Reading *reading) {
     input_close(&reading->input);
 }
 
-void reading_free(Reading *reading) {
-    reading_stop(reading);
+void reading_finish(Reading *reading) {
+    if (reading->sieve_file)
+        close(reading->sieve_file - 1);
+    reading->sieve_file = 0;
     buffer_free(&reading->unfinished.text);
     input_free(&reading->input);
+    reading->is_consumed = true;
+}
+
+void reading_free(Reading *reading) {
+    reading_stop(reading);
+    reading_finish(reading);
 }

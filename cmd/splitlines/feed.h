@@ -14,7 +14,10 @@ typedef struct {
     LineMarks marks;
     Matcher *matcher;
     uint64_t produced_line;
-    uint64_t ignored_from; /* as in a Source; set with the last piece */
+    uint64_t ignored_from;  /* as in a Source; set with the last piece */
+    _Atomic bool is_barren; /* the latest piece had no wanted record */
+    int sieve_file;         /* a descriptor plus one, or 0 */
+    Slice time_name;
 
     /* For consuming. */
     LineChunk unfinished; /* starts where the records that are written end */
@@ -35,6 +38,7 @@ struct Piece {
     bool (*load)(Piece *piece, Error *error);
     const void *detail;
     size_t first, size;
+    size_t passed_bytes, passed_lines; /* that `load` found unwanted, before the chunk */
 };
 
 typedef struct Feed Feed;
@@ -56,6 +60,8 @@ void reading_start(Reading *reading);
 Step reading_next(Reading *reading, const Plan *plan, Piece *piece, Deadline deadline, Error *error);
 /* Frees what producing needs, the source too. */
 void reading_stop(Reading *reading);
+/* Frees what its pieces need, once they are consumed. */
+void reading_finish(Reading *reading);
 void reading_free(Reading *reading);
 
 #endif

@@ -153,7 +153,8 @@ static bool is_in_transit(Tracer *tracer, const Heir *heir) {
     snprintf(path, sizeof path, "%s" IN_TRANSIT, heir->file->live);
     const Heir *source = find_by_path(tracer, slice_of(path));
     return source && source != heir && !heir->codec && !source->codec &&
-           print_equal(print_text(tracer, heir, heir->file->size, NULL), print_text(tracer, source, heir->file->size, NULL));
+           print_equal(print_text(tracer, heir, heir->file->size, NULL),
+                       print_text(tracer, source, heir->file->size, NULL));
 }
 
 static void find_copies(Tracer *tracer) {
@@ -162,7 +163,8 @@ static void find_copies(Tracer *tracer) {
         Slice plain = codec_strip_ending(heir->file->path);
         if (heir->mark || heir->is_passed_over || !heir->file->is_rotated)
             continue;
-        heir->is_passed_over = (plain.size < strlen(heir->file->path) && find_by_path(tracer, plain)) || is_in_transit(tracer, heir);
+        heir->is_passed_over =
+            (plain.size < strlen(heir->file->path) && find_by_path(tracer, plain)) || is_in_transit(tracer, heir);
         if (!heir->is_passed_over)
             check_for_copy(tracer, heir);
     }

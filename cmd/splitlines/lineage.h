@@ -17,11 +17,11 @@ typedef struct {
     uint64_t done; /* where in its text the next record starts, or ALL_DONE if it is never to be read */
     uint64_t line; /* of that record; 0 if it is not known */
     bool is_compressed, is_rotated;
-    bool is_copy;  /* of the live file's start; `done` is that file's */
-    bool has_rest; /* some text after `done` was seen */
-    bool was_calm; /* it was seen long after its last change, so another would show in its time */
+    bool is_copy;                /* of the live file's start; `done` is that file's */
+    bool has_rest;               /* some text after `done` was seen */
+    bool was_calm;               /* it was seen long after its last change, so another would show in its time */
     const struct Format *format; /* a log format that it was found to be, or NULL */
-    void *owner;   /* the caller's own */
+    void *owner;                 /* the caller's own */
 } Mark;
 
 typedef struct Heir Heir;

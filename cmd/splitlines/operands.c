@@ -4,6 +4,7 @@
 #include "common/progress.h"
 #include "common/split.h"
 #include "splitlines/format.h"
+#include "splitlines/sieve.h"
 
 #include <stdlib.h>
 
@@ -107,6 +108,9 @@ static Step next_piece(Operands *operands, Operand *operand, Piece *piece, Deadl
         *piece = (Piece){reading, {piece->chunk.text, .last = true}, .owned = WHOLE_FILE};
         return STEP_OK;
     }
+    step = operands->uses_index ? STEP_END : sieve_next(reading, operands->feed.plan, piece, error);
+    if (step != STEP_END)
+        return step;
     uint64_t line = operands->uses_index ? reading->produced_line : 0;
     step = reading_next(reading, operands->feed.plan, piece, deadline, error);
     operands->uses_index = false;
@@ -129,10 +133,8 @@ static Step next(Feed *feed, Piece *piece, Deadline deadline, Error *error) {
         if (step == STEP_FAILED)
             return step;
         operands->is_started = step == STEP_OK;
-        if (!operands->is_started) {
+        if (!operands->is_started)
             reading_free(&operand->reading);
-            operand->reading.is_consumed = true;
-        }
     }
     Operand *operand = &operands->all[operands->next];
     Step step = next_piece(operands, operand, piece, deadline, error);

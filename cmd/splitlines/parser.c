@@ -36,6 +36,7 @@ bool parser_begin(Parser *parser, const Input *input, Buffer *text, bool is_last
     parser->text = buffer_slice(text);
     parser->is_last = is_last;
     parser->ends_are_lines = true;
+    parser->has_candidates = false;
     parser->texts++;
     parser->at = parser->next_end = 0;
     parser->has_all_marks = !(parser->plan && parser->plan->needs_time && input->format->glance && input->marked.size);

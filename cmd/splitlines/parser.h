@@ -26,6 +26,7 @@ typedef struct {
     Slice text;
     uint64_t texts; /* so far */
     bool is_last;
+    bool has_candidates; /* a glance has left some record of it */
     LineMarks marks;
     bool has_all_marks; /* where most records may be dropped at a glance, only their ends are marked at first */
     Buffer ends;        /* uint32_t: where each record ends */

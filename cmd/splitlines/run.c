@@ -133,8 +133,11 @@ static bool work(void *context, void *slot, Error *error) {
     Piece *piece = &job->piece;
     job->job.more_follows = !piece->chunk.idle && !piece->chunk.last;
     job->job.speculative = piece->reading && piece->reading->input.is_quoted;
-    return !piece->reading ||
-           ((!piece->load || piece->load(piece, error)) && parse(context, job, &piece->chunk, piece->line, error));
+    if (!piece->reading)
+        return true;
+    bool parsed = (!piece->load || piece->load(piece, error)) && parse(context, job, &piece->chunk, piece->line, error);
+    piece->reading->is_barren = !job->parser.has_candidates;
+    return parsed;
 }
 
 static bool write_rows(Run *run, ChunkJob *job, const LineChunk *chunk, Error *error) {
@@ -213,6 +216,9 @@ static Step consume(void *context, void *slot, Error *error) {
         return STEP_FAILED;
     if (piece->line && !reading->unfinished.text.size)
         reading->input.next_line = piece->line;
+    reading->input.next_line += piece->passed_lines;
+    run->settings->tool.stats.rows_read += piece->passed_lines;
+    run->settings->tool.stats.bytes_read += piece->passed_bytes;
     /* How many pieces were under way by then must not show. */
     if (reading->order.is_past)
         withdraw(job);
@@ -223,9 +229,7 @@ static Step consume(void *context, void *slot, Error *error) {
     if (!piece->chunk.last)
         return reading->unfinished.offset >= piece->owned.end ? STEP_END : STEP_OK;
     report_ignored_bytes(reading->input.path, reading->order.is_past ? 0 : reading->ignored_from);
-    buffer_free(&reading->unfinished.text);
-    input_free(&reading->input);
-    reading->is_consumed = true;
+    reading_finish(reading);
     return STEP_OK;
 }
 
@@ -240,7 +244,8 @@ static void release(void *slot) {
 static void interrupt(void *context) { interrupt_raise(&((Run *)context)->settings->tool.interrupt); }
 
 bool run_feed(Feed *feed, Sink *sink, Error *error) {
-    static const PoolSteps steps = {sizeof(ChunkJob), produce, work, consume, release, .interrupt = interrupt};
+    const PoolSteps steps = {
+        sizeof(ChunkJob), produce, work, consume, release, interrupt, .starts_late = feed->settings->sorted};
     Run run = {feed, feed->settings, sink, .latest = INT64_MIN, .announced = INT64_MIN};
     bool done = (!sink ||
                  (bad_log_open(&run.bad, run.settings, error) && sink_declare(sink, feed->plan->view.output, error))) &&

@@ -57,7 +57,7 @@ bool slice_read_bounds(Settings *settings, Error *error) {
            (!settings->sorted || read_slack(settings, error));
 }
 
-static bool can_glance(const Input *input, const PlanView *plan) {
+bool slice_can_glance(const Input *input, const PlanView *plan) {
     uint32_t own = input->schema.time_column;
     return input->format->glance && plan->time_column != NO_COLUMN &&
            (input->schema.open || (own != NO_COLUMN && input->places[own] == plan->time_column));
@@ -73,7 +73,7 @@ bool slice_glance(Parser *parser, Error *error) {
         return error_memory(error);
     for (uint32_t row = 0; row < parser->rows; row++)
         seconds[row] = NO_TIME;
-    if (!can_glance(input, parser->plan))
+    if (!slice_can_glance(input, parser->plan))
         return true;
     Glance glance = {{.input = input}, .key = parser->plan->inputs->fields[parser->plan->time_column].name};
     for (uint32_t i = 0; i < selection.count; i++) {
@@ -83,6 +83,7 @@ bool slice_glance(Parser *parser, Error *error) {
         count += seconds[row] == NO_TIME || slice_may_hold(settings, seconds[row], seconds[row]);
     }
     parser->selection = (Selection){rows, count};
+    parser->has_candidates |= count > 0;
     return true;
 }
 

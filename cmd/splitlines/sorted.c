@@ -27,13 +27,20 @@ static bool find_median(const Input *input, const PlanView *plan, int64_t *media
     return step != STEP_FAILED;
 }
 
+static bool take_short_head(Input *input, Error *error) {
+    if (source_peek(input->source, PROBE_SIZE, DEADLINE_NEVER, &input->head, error) == STEP_FAILED)
+        return false;
+    input->head.size = line_last_boundary(&input->rule, input->head, 0);
+    return input->head.size || input_refill_head(input, error);
+}
+
 static bool probe(const Input *input, const PlanView *plan, uint64_t offset, int64_t *time, Error *error) {
     Input copy = *input;
     copy.source = NULL;
     bool probed = input_enter_range(&copy, (ByteRange){offset, UINT64_MAX}, &(InputNeeds){0}, error);
     *time = NO_TIME;
     if (probed && copy.is_mid_file)
-        probed = (input_refill_head(&copy, error) && find_median(&copy, plan, time, error)) ||
+        probed = (take_short_head(&copy, error) && find_median(&copy, plan, time, error)) ||
                  error_place(error, "%s", source_display_name(input->path));
     input_close(&copy);
     return probed;

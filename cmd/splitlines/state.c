@@ -79,7 +79,9 @@ static bool decode_marks(const State *state, Tail *tail, Error *error) {
                      flags & MARK_ROTATED,
                      flags & MARK_COPY,
                      flags & MARK_REST,
-                     flags & MARK_CALM, format && format->is_log ? format : NULL, NULL};
+                     flags & MARK_CALM,
+                     format && format->is_log ? format : NULL,
+                     NULL};
         if (!cursor.failed && !logs_add(&tail->logs, &mark, error))
             return false;
     }

@@ -64,7 +64,8 @@ static Step open_as_known(Tail *tail, Log *log, Error *error) {
     const Plan *plan = tail->feed.plan;
     Step step = open_log(tail, log, tail->feed.settings->follows && plan->uses ? plan->format : NULL, error);
     const Input *input = step == STEP_OK ? &log->reading->input : NULL;
-    const Format *known = input && input->format == &format_lines && input->head.size < PRINT_SPAN ? find_known_format(tail, log) : NULL;
+    const Format *known =
+        input && input->format == &format_lines && input->head.size < PRINT_SPAN ? find_known_format(tail, log) : NULL;
     if (input) {
         log->mark.format = input->format->is_log ? input->format : known;
         tail->knows_formats |= input->format->is_log;

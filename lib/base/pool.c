@@ -2,6 +2,9 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <time.h>
+
+enum { ALONE_MICROSECONDS = 6000 };
 
 typedef struct {
     Pool *pool;
@@ -20,6 +23,7 @@ struct Pool {
     PoolJob *waiting;         /* the first of those that no thread has taken; all later ones wait too */
     unsigned waiting_count;
     uint64_t produced;
+    int64_t alone_until;
     bool producing, consuming, exhausted, stopped, failed;
     Error *error;
 };
@@ -128,7 +132,15 @@ static void work(Pool *pool, unsigned worker) {
         consume_ready(pool);
 }
 
+static int64_t thread_microseconds(void) {
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * 1000000 + used.tv_nsec / 1000;
+}
+
 static void start_thread(Pool *pool) {
+    if (pool->started == 1 && pool->steps->starts_late && thread_microseconds() < pool->alone_until)
+        return;
     Worker *worker = &pool->workers[pool->started];
     worker->pool = pool;
     if (pthread_create(&worker->thread, NULL, run_worker, worker) == 0)
@@ -186,6 +198,7 @@ bool pool_run(const PoolSteps *steps, void *context, unsigned threads, Error *er
         .threads = threads,
         .started = 1,
         .spare_jobs = steps->is_frugal ? threads : threads + threads / 2 + 1,
+        .alone_until = steps->starts_late ? thread_microseconds() + ALONE_MICROSECONDS : 0,
         .error = error,
     };
     pool.workers[0].pool = &pool;

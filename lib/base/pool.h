@@ -35,6 +35,8 @@ typedef struct {
     void (*release)(void *job);
     /* May be NULL. Called on an early stop, to wake a `produce` that waits for input. */
     void (*interrupt)(void *context);
+    /* All the jobs may well take less time than threads take to start, so those wait until there is more to do. */
+    bool starts_late;
     bool is_frugal; /* jobs are large, so there is only one for each thread */
 } PoolSteps;
 

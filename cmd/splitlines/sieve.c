@@ -1,0 +1,73 @@
+#include "splitlines/sieve.h"
+
+#include "base/mapping.h"
+#include "splitlines/format.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+enum { STRETCH = 2 * 1024 * 1024, SIGHT = 4096, LOOK_AHEAD = 2048 };
+
+static Slice pass_unwanted(Piece *piece, Slice text) {
+    const Input *input = &piece->reading->input;
+    Glance glance = {{.input = input}, .key = piece->reading->time_name};
+    uint64_t lines = 0;
+    for (const uint8_t *end; (end = memchr(text.data, '\n', text.size)); lines++) {
+        for (size_t ahead = 0; ahead < 256; ahead += 64)
+            __builtin_prefetch(end + LOOK_AHEAD + ahead);
+        Slice line = slice_between(text.data, end - (end > text.data && end[-1] == '\r'));
+        int64_t second =
+            line.size && line.size <= input->settings->max_line ? input->format->glance(&glance, line) : NO_TIME;
+        if (second == NO_TIME || slice_may_hold(input->settings, second, second))
+            break;
+        text = slice_between(end + 1, text.data + text.size);
+    }
+    piece->passed_lines = lines;
+    return text;
+}
+
+static bool sift(Piece *piece, Error *error) {
+    LineChunk *chunk = &piece->chunk;
+    int descriptor = piece->reading->sieve_file - 1;
+    Slice text = mapping_open(descriptor, chunk->offset, piece->size);
+    piece->passed_bytes = text.size - pass_unwanted(piece, text).size;
+    mapping_close();
+    size_t rest = piece->size - piece->passed_bytes;
+    chunk->offset += piece->passed_bytes;
+    uint8_t *room = buffer_reserve(&chunk->text, rest);
+    /* As for any log that is truncated while it is read, the text just ends. */
+    ssize_t got = room && rest ? pread(descriptor, room, rest, (off_t)chunk->offset) : 0;
+    chunk->text.size = (size_t)MAX(got, 0);
+    return room ? got >= 0 || error_system(error, "%s: cannot read", piece->reading->input.path) : error_memory(error);
+}
+
+static bool can_sift(Reading *reading, Plan *plan) {
+    const Input *input = &reading->input;
+    if (!reading->is_barren || !input->settings->slices || input->source->file < 0 || input->joins_lines ||
+        input->rule.ends != ENDS_LF || input->settings->truncate != UINT64_MAX || reading->order.is_trusted ||
+        plan->needs.lines || !range_is_whole(input->source->owned))
+        return false;
+    PlanView view = plan_view(plan);
+    if (!reading->sieve_file && slice_can_glance(input, &view)) {
+        reading->time_name = view.inputs->fields[view.time_column].name;
+        reading->sieve_file = fcntl(input->source->file, F_DUPFD_CLOEXEC, 0) + 1;
+    }
+    return reading->sieve_file;
+}
+
+Step sieve_next(Reading *reading, Plan *plan, Piece *piece, Error *error) {
+    Source *source = reading->input.source;
+    uint64_t start = source->position - reading->reader.carried.size, end = (start / STRETCH + 1) * STRETCH;
+    uint8_t sight[SIGHT];
+    if (end + SIGHT > reading->input.size || !can_sift(reading, plan) ||
+        pread(source->file, sight, sizeof sight, (off_t)end) != sizeof sight)
+        return STEP_END;
+    const uint8_t *feed = memchr(sight, '\n', sizeof sight);
+    if (!feed)
+        return STEP_END;
+    end += (size_t)(feed + 1 - sight);
+    reading->reader.carried.size = piece->chunk.text.size = 0;
+    *piece =
+        (Piece){reading, {piece->chunk.text, .offset = start}, .owned = WHOLE_FILE, .load = sift, .size = end - start};
+    return step_from(source_jump(source, end, error) || error_place(error, "%s", reading->input.path));
+}
