@@ -41,6 +41,9 @@ static bool count_lines(Reading *reading, Piece *piece, Error *error) {
 Step reading_next(Reading *reading, const Plan *plan, Piece *piece, Deadline deadline, Error *error) {
     const Input *input = &reading->input;
     LineChunk *chunk = &piece->chunk;
+    /* The parser would otherwise copy the text to make that room. */
+    if (!chunk->text.capacity)
+        buffer_reserve(&chunk->text, (1 + DECODING_STEPS) * reading->reader.chunk_size);
     Step step = line_reader_next(&reading->reader, chunk, deadline, error);
     if (step == STEP_FAILED)
         return step_from(error_place(error, "%s", source_display_name(input->path)));

@@ -124,7 +124,7 @@ bool keyed_end(Keyed *keyed) {
     parser->field_count = parser->plan ? parser->plan->inputs->count : 0;
     parser->fields = ARENA_ARRAY(parser->arena, Vector, parser->field_count);
     bool made = parser->fields;
-    Vector absent = vector_null(true);
+    Vector absent = parser->field_count ? vector_null(true) : (Vector){0};
     for (uint32_t i = 0; made && i < parser->field_count; i++)
         parser->fields[i] = absent;
     for (size_t i = 0; made && i < BUFFER_COUNT(&keyed->touched, Key *); i++) {

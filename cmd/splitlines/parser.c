@@ -10,9 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A value may be decoded in up to this many steps, each of which copies it. */
-enum { DECODING_STEPS = 3 };
-
 bool parser_list(const Parser *parser, const uint64_t *bitmap, Buffer *positions, Error *error) {
     const ScanKernels *scan = scan_kernels();
     size_t size = parser->text.size;

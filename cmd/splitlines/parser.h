@@ -5,6 +5,9 @@
 #include "splitlines/input.h"
 #include "splitlines/view.h"
 
+/* A value may be decoded in up to this many steps, each of which copies it. */
+enum { DECODING_STEPS = 3 };
+
 /* In a span that a format fills: the field is null. */
 #define NULL_SPAN ((Span){UINT32_MAX, 0})
 

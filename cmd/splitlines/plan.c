@@ -180,8 +180,8 @@ static bool choose_outputs(Plan *plan, const Buffer *origins, Error *error) {
 bool plan_start(Plan *plan, Error *error) {
     const Field *declared = &plan->settings->declared;
     /* Sized for the most columns there can be, so that they never move; untouched memory costs nothing. */
-    plan->uses = calloc(SCHEMA_MAX_COLUMNS, sizeof *plan->uses);
-    plan->origins = calloc(SCHEMA_MAX_COLUMNS, sizeof *plan->origins);
+    plan->uses = malloc(SCHEMA_MAX_COLUMNS * sizeof *plan->uses);
+    plan->origins = malloc(SCHEMA_MAX_COLUMNS * sizeof *plan->origins);
     if (!plan->uses || !plan->origins)
         return error_memory(error);
     for (uint32_t i = 0, place; i < declared->child_count; i++)

@@ -89,7 +89,7 @@ bool slice_glance(Parser *parser, Error *error) {
 
 bool slice_rows(Parser *parser, Error *error) {
     const Settings *settings = parser->input->settings;
-    Vector times = vector_null(true);
+    Vector times = {.layout = LAYOUT_OMITTED};
     for (uint32_t i = 0; i < parser->field_count; i++)
         if (parser_place(parser, i) == parser->plan->time_column)
             times = parser->fields[i];
@@ -105,7 +105,7 @@ bool slice_rows(Parser *parser, Error *error) {
             count++;
             continue;
         }
-        Value time = vector_get(&times, row);
+        Value time = times.layout == LAYOUT_OMITTED ? (Value){0} : vector_get(&times, row);
         if (kind_is_text(time.kind) ? times_read(&reader, time.text, &time) : kind_is_moment(time.kind)) {
             Int128 instant = value_to_nanoseconds(&time, settings->tool.zone);
             *second = *second == NO_TIME ? times_whole_seconds(instant) : *second;
