@@ -132,3 +132,32 @@
 		same 'tuplecat -t csv a.tup' 'tuplecat a.tup -o a.parquet; colscan a.parquet | tuplecat -t csv'
 	done
 }
+
+@test "random typed and nested tuples survive each format that can hold them" {
+	local seed format schema read
+	for seed in $(seq 12); do
+		for format in tuples parquet jsonl json csv tsv pig; do
+			# PigStorage has no escapes, and cannot tell an empty list from a list of one null.
+			awk -v seed="$seed" -v rows=300 -v plain="$([ $format = pig ] && echo 1)" -v flat="$([ $format = pig ] && echo 1)" \
+				-f "$BATS_TEST_DIRNAME/random_rows.awk" >rows
+			schema=$(head -n 1 rows)
+			splitlines -f jsonl --skip 1 --schema "$schema" rows -o rows.tup
+			case $format in
+			tuples | parquet) read=colscan ;;
+			tsv) read="splitlines -f tsv --unescape --schema '$schema'" ;;
+			*) read="splitlines -f ${format/%json/jsonl} --schema '$schema'" ;;
+			esac
+			same 'tuplecat -t jsonl rows.tup' "tuplecat -t $format rows.tup | $read | tuplecat -t jsonl"
+		done
+	done
+}
+
+@test "a signal while routed files are written leaves none of them" {
+	{ echo n && seq 20000; } | splitlines -f csv -o many.tup
+	tuplecat many.tup --route 'out/{n}.csv' 3>&- &
+	eventually 'ls -A out 2>/dev/null | grep -q .'
+	kill $!
+	wait $! || code=$?
+	[ "$code" -eq 143 ]
+	gives 'ls -A out'
+}

@@ -19,7 +19,7 @@ static _Atomic int asking_signal;
 
 static void end_by_signal(int number) {
     int none = 0;
-    if (ends_gently && (number == SIGINT || number == SIGTERM) &&
+    if (ends_gently && number != SIGQUIT && number != SIGALRM &&
         atomic_compare_exchange_strong(&asking_signal, &none, number)) {
         alarm(patience);
         return;
@@ -38,6 +38,8 @@ void tool_end_gently(unsigned seconds) {
 }
 
 bool tool_is_asked_to_end(void) { return asking_signal; }
+
+void tool_give_in(void) { end_by_signal(asking_signal); }
 
 void tool_is_ending(void) {
     patience = 0;

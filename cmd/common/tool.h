@@ -51,12 +51,14 @@ bool tool_start(Tool *tool, const Command *command, int argc, char **argv, Error
 int tool_finish(Tool *tool);
 
 /*
- * From now on, the first SIGINT or SIGTERM only asks the program to end. If `seconds` is not 0, the signal takes
- * effect after so long, unless tool_is_ending is called by then.
+ * From now on, the first SIGINT, SIGTERM or SIGHUP only asks the program to end. If `seconds` is not 0, the signal
+ * takes effect after so long, unless tool_is_ending is called by then.
  */
 void tool_end_gently(unsigned seconds);
 bool tool_is_asked_to_end(void);
 void tool_is_ending(void);
+/* Dies of the signal that asked for the end. */
+void tool_give_in(void);
 
 /* Removes the file's temporary name, if it has one, when a signal ends the program. NULL: no file. */
 void tool_guard_output(const OutputFile *file);

@@ -264,7 +264,14 @@ bool router_finish(Router *router, Error *error) {
     EACH(Target, target, &router->targets) { buffer_append_slice(&router->frames, buffer_slice(&target->runs)); }
     done = done && buffer_check(&router->frames, error) &&
            (!is_parquet || parquet_writer_open(&writer, &router->frames, error));
+    /* A signal waits for the file in hand, so that the hidden ones can be removed. */
+    bool was_asked = tool_is_asked_to_end();
+    tool_end_gently(0);
     EACH(Target, target, &router->targets) {
+        if (!was_asked && tool_is_asked_to_end()) {
+            router_close(router);
+            tool_give_in();
+        }
         done = done && choose_hidden_name(router, target, error) &&
                (is_parquet ? write_parquet(&writer, target, error) : write_other(router, target, error));
     }

@@ -5,7 +5,7 @@
 #include "parquet/bits.h"
 #include "parquet/bounds.h"
 
-enum { FIRST_SLOTS = 16, ZSTD_LEVEL = 1, BLOOM_BITS = 11, LOOK_AHEAD = 32, TRIAL_VALUES = 4096 };
+enum { FIRST_SLOTS = 16, ZSTD_LEVEL = 1, BLOOM_BITS = 11, LOOK_AHEAD = 64, SMALL_TABLE = 2048, TRIAL_VALUES = 4096 };
 
 typedef struct {
     uint32_t start, size;
@@ -80,52 +80,58 @@ static void note_hash(ChunkWriter *chunk, Slice plain) {
         buffer_append_number(&chunk->hashes, bloom_hash(plain), 8);
 }
 
-/* NULL if memory ran out. */
-static inline Entry *find_entry(ChunkWriter *chunk, Slice plain, uint32_t hash) {
-    size_t count = BUFFER_COUNT(&chunk->entries, Entry);
-    if (4 * count >= BUFFER_COUNT(&chunk->slots, DictionarySlot) && !grow_slots(chunk))
-        return NULL;
-    DictionarySlot *slots = BUFFER_ITEMS(&chunk->slots, DictionarySlot);
-    size_t mask = BUFFER_COUNT(&chunk->slots, DictionarySlot) - 1;
-    size_t at = hash & mask;
-    for (; slots[at].number; at = (at + 1) & mask) {
-        Entry *entry = BUFFER_ITEMS(&chunk->entries, Entry) + slots[at].number - 1;
-        if (slots[at].hash == hash && entry->size == plain.size &&
-            equal_padded(chunk->entry_bytes.data + entry->start, plain.data, plain.size))
-            return entry;
-    }
-    append_plain(&chunk->entry_bytes, chunk->physical, plain);
-    Entry *entry = chunk->entry_bytes.failed ? NULL : buffer_extend(&chunk->entries, sizeof *entry);
-    if (!entry)
-        return NULL;
-    *entry = (Entry){(uint32_t)(chunk->entry_bytes.size - plain.size), (uint32_t)plain.size, 0};
-    slots[at] = (DictionarySlot){hash, (uint32_t)count + 1};
-    note_hash(chunk, plain);
-    return entry;
+static inline uint32_t hash_plain(Slice plain) {
+    return (uint32_t)(plain.size <= 8 ? hash_word(load_short(plain.data, plain.size)) >> 32 : hash_padded(plain));
 }
 
-ALWAYS_INLINE void add_hashed(ChunkWriter *chunk, Slice plain, uint32_t hash) {
-    chunk->page_values++;
-    if (!chunk->uses_codes) {
-        append_plain(&chunk->plain, chunk->physical, plain);
-        extremes_note(&chunk->page_extremes, chunk->physical, plain);
-        note_hash(chunk, plain);
-        return;
-    }
-    Entry *entry = find_entry(chunk, plain, hash);
-    uint32_t page = (uint32_t)BUFFER_COUNT(&chunk->pages, Page) + 1;
-    if (!entry) {
-        chunk->codes.failed = true;
-        return;
-    }
-    buffer_append_number(&chunk->codes, (uint64_t)(entry - BUFFER_ITEMS(&chunk->entries, Entry)), 4);
-    if (entry->page != page)
-        extremes_note(&chunk->page_extremes, chunk->physical, plain);
-    entry->page = page;
+static uint32_t add_entry(ChunkWriter *chunk, DictionarySlot *slot, Slice plain, uint32_t hash) {
+    append_plain(&chunk->entry_bytes, chunk->physical, plain);
+    Entry entry = {(uint32_t)(chunk->entry_bytes.size - plain.size), (uint32_t)plain.size, 0};
+    buffer_append(&chunk->entries, &entry, sizeof entry);
+    chunk->codes.failed |= chunk->entry_bytes.failed || chunk->entries.failed;
+    if (!chunk->codes.failed)
+        *slot = (DictionarySlot){hash, (uint32_t)BUFFER_COUNT(&chunk->entries, Entry), entry.start, entry.size};
+    note_hash(chunk, plain);
+    return slot->number - 1;
 }
+
+/* The table must have room for one more. */
+ALWAYS_INLINE uint32_t find_code(ChunkWriter *chunk, Slice plain, uint32_t hash) {
+    DictionarySlot *slots = BUFFER_ITEMS(&chunk->slots, DictionarySlot);
+    size_t mask = BUFFER_COUNT(&chunk->slots, DictionarySlot) - 1, at = hash & mask;
+    for (; slots[at].number; at = (at + 1) & mask)
+        if (slots[at].hash == hash && slots[at].size == plain.size &&
+            equal_padded(chunk->entry_bytes.data + slots[at].start, plain.data, plain.size))
+            return slots[at].number - 1;
+    return add_entry(chunk, &slots[at], plain, hash);
+}
+
+static void add_plain(ChunkWriter *chunk, Slice plain) {
+    chunk->page_values++;
+    append_plain(&chunk->plain, chunk->physical, plain);
+    extremes_note(&chunk->page_extremes, chunk->physical, plain);
+    note_hash(chunk, plain);
+}
+
+static void add_coded(ChunkWriter *chunk, const Slice *plains, size_t count);
 
 void chunk_add_value(ChunkWriter *chunk, Slice plain) {
-    add_hashed(chunk, plain, chunk->uses_codes ? (uint32_t)hash_padded(plain) : 0);
+    if (chunk->uses_codes)
+        add_coded(chunk, &plain, 1);
+    else
+        add_plain(chunk, plain);
+}
+
+/* Each entry is compared once for a page, however often it is used. */
+static void note_coded_extremes(ChunkWriter *chunk) {
+    uint32_t page = (uint32_t)BUFFER_COUNT(&chunk->pages, Page) + 1;
+    Entry *entries = BUFFER_ITEMS(&chunk->entries, Entry);
+    for (size_t i = 0; i < BUFFER_COUNT(&chunk->codes, uint32_t); i++)
+        entries[BUFFER_ITEMS(&chunk->codes, uint32_t)[i]].page = page;
+    for (size_t i = 0; chunk->codes.size && i < BUFFER_COUNT(&chunk->entries, Entry); i++)
+        if (entries[i].page == page)
+            extremes_note(&chunk->page_extremes, chunk->physical,
+                          (Slice){chunk->entry_bytes.data + entries[i].start, entries[i].size});
 }
 
 static bool append_page(ChunkWriter *chunk, PagePacker *packer, PageType type, Slice body, size_t count, Error *error) {
@@ -171,6 +177,7 @@ static void drop_useless_dictionary(ChunkWriter *chunk) {
     if (chunk->coded_pages ||
         BUFFER_COUNT(&chunk->entries, Entry) <= (chunk->physical == PHYSICAL_BYTES ? count * 3 / 4 : count / 3))
         return;
+    note_coded_extremes(chunk);
     for (size_t i = 0; i < count; i++) {
         Entry entry = entries[BUFFER_ITEMS(&chunk->codes, uint32_t)[i]];
         append_plain(&chunk->plain, chunk->physical, (Slice){chunk->entry_bytes.data + entry.start, entry.size});
@@ -202,6 +209,7 @@ bool chunk_end_page(ChunkWriter *chunk, PagePacker *packer, Error *error) {
         return error_memory(error);
     body->size = 0;
     drop_useless_dictionary(chunk);
+    note_coded_extremes(chunk);
     append_levels(body, &chunk->repetitions, chunk->leaf->repetition);
     append_levels(body, &chunk->definitions, chunk->leaf->definition);
     append_values(body, chunk);
@@ -222,24 +230,76 @@ bool chunk_end_page(ChunkWriter *chunk, PagePacker *packer, Error *error) {
     return buffer_check(&chunk->pages, error);
 }
 
+static void add_numbers(ChunkWriter *chunk, const Slice *plains, size_t count) {
+    int64_t *to = (void *)buffer_reserve(&chunk->plain, 8 * count), *start = to, least = INT64_MAX, most = INT64_MIN;
+    for (size_t i = 0; to && i < count; i++) {
+        if (!plains[i].data)
+            continue;
+        int64_t number = *to++ = (int64_t)load64(plains[i].data);
+        least = MIN(least, number);
+        most = MAX(most, number);
+    }
+    if (to == start)
+        return;
+    chunk->plain.size += 8 * (size_t)(to - start);
+    chunk->page_values += (uint32_t)(to - start);
+    extremes_note(&chunk->page_extremes, chunk->physical, (Slice){(const uint8_t *)&least, 8});
+    extremes_note(&chunk->page_extremes, chunk->physical, (Slice){(const uint8_t *)&most, 8});
+}
+
+/* In steps, so that the slots and then the entries that a value needs are fetched while others are worked on. */
+static void add_coded(ChunkWriter *chunk, const Slice *plains, size_t count) {
+    uint32_t hashes[LOOK_AHEAD];
+    while (3 * (BUFFER_COUNT(&chunk->entries, Entry) + count) > BUFFER_COUNT(&chunk->slots, DictionarySlot))
+        if (!grow_slots(chunk))
+            break;
+    uint32_t *codes = (void *)buffer_reserve(&chunk->codes, 4 * count), *code = codes;
+    chunk->codes.failed |= chunk->slots.failed;
+    if (chunk->codes.failed)
+        return;
+    const DictionarySlot *slots = BUFFER_ITEMS(&chunk->slots, DictionarySlot);
+    size_t mask = BUFFER_COUNT(&chunk->slots, DictionarySlot) - 1;
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = plains[i].data ? hash_plain(plains[i]) : 0;
+        __builtin_prefetch(slots + (hashes[i] & mask));
+    }
+    for (size_t i = 0; mask > SMALL_TABLE && i < count; i++)
+        __builtin_prefetch(chunk->entry_bytes.data + slots[hashes[i] & mask].start);
+    for (size_t i = 0; i < count; i++)
+        if (plains[i].data)
+            *code++ = find_code(chunk, plains[i], hashes[i]);
+    chunk->codes.size += 4 * (size_t)(code - codes);
+    chunk->page_values += (uint32_t)(code - codes);
+}
+
+/* Takes as many of the rows as surely leave the page within its limits, and at least one. */
+static size_t count_fitting(const ChunkWriter *chunk, const Slice *plains, size_t count) {
+    size_t size = 0;
+    count = MIN(MIN(count, (size_t)LOOK_AHEAD), chunk->page_limit - chunk->page_rows);
+    for (size_t i = 0; chunk->physical == PHYSICAL_BYTES && i < count; i++)
+        size += plains[i].size;
+    return size < MIB ? count : 1;
+}
+
 bool chunk_add_rows(ChunkWriter *chunk, const Slice *plains, size_t count, PagePacker *packer, Error *error) {
-    for (size_t start = 0; start < count; start += LOOK_AHEAD) {
-        size_t size = MIN(count - start, (size_t)LOOK_AHEAD), mask = BUFFER_COUNT(&chunk->slots, DictionarySlot) - 1;
-        uint32_t hashes[LOOK_AHEAD] = {0};
-        for (size_t i = 0; chunk->uses_codes && i < size; i++) {
-            hashes[i] = plains[start + i].data ? (uint32_t)hash_padded(plains[start + i]) : 0;
-            if (chunk->slots.size)
-                __builtin_prefetch(BUFFER_ITEMS(&chunk->slots, DictionarySlot) + (hashes[i] & mask));
-        }
-        for (size_t i = 0; i < size; i++) {
-            buffer_append_number(&chunk->definitions, plains[start + i].data != NULL, 4);
-            if (plains[start + i].data)
-                add_hashed(chunk, plains[start + i], hashes[i]);
-            if (!chunk_end_row(chunk, packer, error))
-                return false;
-        }
+    for (size_t size; count; count -= size, plains += size) {
+        size = count_fitting(chunk, plains, count);
+        uint32_t *definitions = buffer_extend(&chunk->definitions, 4 * size);
+        for (size_t i = 0; definitions && i < size; i++)
+            definitions[i] = plains[i].data != NULL;
+        if (chunk->uses_codes)
+            add_coded(chunk, plains, size);
+        else if (chunk->physical == PHYSICAL_INT64 && !chunk->leaf->has_bloom)
+            add_numbers(chunk, plains, size);
+        else
+            for (size_t i = 0; i < size; i++)
+                if (plains[i].data)
+                    add_plain(chunk, plains[i]);
+        chunk->page_rows += (uint32_t)size - 1;
         if (chunk->uses_codes && chunk->page_values > TRIAL_VALUES && !chunk->codes.failed)
             drop_useless_dictionary(chunk);
+        if (!chunk_end_row(chunk, packer, error))
+            return false;
     }
     return true;
 }

@@ -17,6 +17,7 @@ void page_packer_free(PagePacker *packer);
 
 typedef struct {
     uint32_t hash, number; /* the number of an entry, plus one */
+    uint32_t start, size;  /* of its bytes */
 } DictionarySlot;
 
 /* Zero-initialise it to start. It keeps its memory from one chunk to the next. */

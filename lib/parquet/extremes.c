@@ -21,7 +21,10 @@ static inline bool is_less(Physical physical, Slice a, Slice b) {
         return real_at(a) < real_at(b);
     if (physical == PHYSICAL_FIXED && (a.data[0] ^ b.data[0]) >> 7)
         return a.data[0] >> 7;
-    return slice_compare(a, b) < 0;
+    /* Most texts differ in their first bytes. */
+    uint64_t first = __builtin_bswap64(load_short(a.data, a.size)),
+             second = __builtin_bswap64(load_short(b.data, b.size));
+    return first != second ? first < second : slice_compare(a, b) < 0;
 }
 
 static void keep(Extreme *extreme, Slice plain) {

@@ -103,6 +103,31 @@ void typing_note(Needs *needs, const Value *value) {
     needs->misfits |= ~note_value(needs, value);
 }
 
+static inline bool repeats_row_before(const Vector *vector, uint32_t row) {
+    return row && !vector_is_null(vector, row - 1) && vector->spans[row].size == vector->spans[row - 1].size &&
+           equal_padded(vector_text(vector, row).data, vector_text(vector, row - 1).data, vector->spans[row].size);
+}
+
+/* Of short whole numbers, only the longest says anything. */
+void typing_note_column(Needs *needs, const Vector *vector, uint32_t rows) {
+    bool is_untyped = vector->layout == LAYOUT_TEXT && vector->kind == KIND_UNTYPED;
+    size_t longest = 0;
+    for (uint32_t row = 0; row < rows; row++) {
+        Slice text = is_untyped ? vector_text(vector, row) : (Slice){0};
+        if (text.size - 1 < longest && (text.data[0] != '0' || text.size == 1) &&
+            number_parse_short(text.data, text.size) >= 0)
+            continue;
+        if (vector_is_null(vector, row) || (text.size > 8 && repeats_row_before(vector, row)))
+            continue;
+        Value value = vector_get(vector, row);
+        typing_note(needs, &value);
+        if (typing_is_text(needs))
+            return;
+        if (text.size > longest && text.size <= 8 && number_parse_short(text.data, text.size) >= 0)
+            longest = text.size;
+    }
+}
+
 void typing_merge(Needs *needs, const Needs *more) {
     *needs = (Needs){needs->misfits | more->misfits, MAX(needs->whole, more->whole), MAX(needs->scale, more->scale),
                      needs->has_values || more->has_values, needs->is_far || more->is_far};
@@ -294,9 +319,7 @@ bool typing_column_to_plain(const Field *stored, const Vector *vector, uint32_t 
             *plain = vector_text(vector, row);
         } else if (has_text && is_long && scale_plain_number(stored, vector_text(vector, row), &numbers[row])) {
             *plain = (Slice){(const uint8_t *)&numbers[row], 8};
-        } else if (has_text && row && plain[-1].data && vector->spans[row].size == vector->spans[row - 1].size &&
-                   equal_padded(vector_text(vector, row).data, vector_text(vector, row - 1).data,
-                                vector->spans[row].size)) {
+        } else if (has_text && repeats_row_before(vector, row)) {
             *plain = plain[-1];
         } else {
             Value value = vector_get(vector, row);

@@ -16,6 +16,8 @@ typedef struct {
 /* Whether the stored type depends on the values. */
 bool typing_needs_survey(const Field *declared, bool is_pinned);
 void typing_note(Needs *needs, const Value *value);
+/* The same for the rows of a column fresh from a frame. */
+void typing_note_column(Needs *needs, const Vector *vector, uint32_t rows);
 void typing_merge(Needs *needs, const Needs *more);
 /* Once only text will do, further values change nothing. */
 bool typing_is_text(const Needs *needs);

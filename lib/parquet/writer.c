@@ -114,11 +114,11 @@ static bool survey_batch(void *context, const Batch *batch, Arena *arena, Error 
     Shredder shredder = {note_leaf, group, group->layout, error};
     for (uint32_t i = 0; i < batch->schema->count; i++) {
         const Branch *column = &group->layout->root.children[i];
-        for (uint32_t row = 0; group->wanted[i] && row < batch->rows; row++) {
+        if (group->wanted[i] && !column->children)
+            typing_note_column(&group->needs[column->first_leaf], &batch->columns[i], batch->rows);
+        for (uint32_t row = 0; group->wanted[i] && column->children && row < batch->rows; row++) {
             Value value = vector_get(&batch->columns[i], row);
-            if (!column->children && value.kind)
-                typing_note(&group->needs[column->first_leaf], &value);
-            else if (column->children && !layout_shred(&shredder, column, &value))
+            if (!layout_shred(&shredder, column, &value))
                 return false;
         }
     }
