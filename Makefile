@@ -4,9 +4,10 @@ TOOLS := splitlines colscan tuplecat tcompress
 
 BUILD ?= build
 CFLAGS ?= -O3 -g
+PREFIX ?= /usr/local
 # Optional libraries to do without, as in `make WITHOUT=isal` or `make WITHOUT=all`.
 WITHOUT ?=
-# `make SHARED=1` uses shared libraries only, so that the system's updates reach the programs.
+# `make SHARED=1` uses shared libraries only, as a distribution's package should.
 SHARED ?=
 
 # Each optional library: its header, its linker flags and those below it. The files lib/*/with/NAME.c are built if the
@@ -30,11 +31,17 @@ xxhash.header := xxhash.h
 pcre2.header := pcre2.h
 pcre2.flags := -lpcre2-8
 
-# Loading a dozen shared libraries takes longer than a small job does, so each comes from its archive if it has one.
+# Snappy comes from its archive where it has one, since loading the C++ library takes longer than a small job does.
 archives = $(foreach flag,$(1),$(shell $(CC) -print-file-name=$(flag:-l%=lib%.a)))
-linked = $(if $(or $(SHARED),$(filter-out /%,$(call archives,$(1) $(2)))),$(1),$(call archives,$(1) $(2)))
+lacks_archive = $(filter-out /%,$(call archives,$(1)))
+linked = $(if $(STATIC),$(1) $(2),$(if $(or $(SHARED),$(filter-out -lsnappy,$(1)),$(call lacks_archive,$(1) $(2))),$(1),\
+	$(call archives,$(1) $(2))))
 has_header = $(shell $(CC) $(CPPFLAGS) -DPCRE2_CODE_UNIT_WIDTH=8 -E $(1:%=-include %) -x c /dev/null >/dev/null 2>&1 && echo yes)
 WANTED := $(if $(filter all,$(WITHOUT)),,$(filter-out $(WITHOUT),$(OPTIONAL)))
+# `make static` sets this, and then does without the libraries that have no archive.
+ifdef STATIC
+WANTED := $(foreach name,$(WANTED),$(if $(call lacks_archive,$($(name).flags)),,$(name)))
+endif
 FOUND := $(foreach name,$(WANTED),$(if $(call has_header,$($(name).header)),$(name)))
 MISSING := $(filter-out $(FOUND),$(OPTIONAL))
 
@@ -43,9 +50,9 @@ PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -Ilib -Icmd -DTUPLEKIT_VERSION='"$(VERSI
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) -pthread -fno-strict-aliasing -ffp-contract=off -fno-plt -ffunction-sections \
 	-fdata-sections $(CPPFLAGS) $(CFLAGS)
-LINK = $(CC) -pthread $(CFLAGS) -Wl,--gc-sections -Wl,--as-needed $(LDFLAGS)
+LINK = $(CC) -pthread $(CFLAGS) -Wl,--gc-sections -Wl,--as-needed $(if $(STATIC),-static) $(LDFLAGS)
 LIBRARIES := $(foreach name,$(FOUND),$(call linked,$($(name).flags),$($(name).below))) \
-	$(foreach flag,-lz -lbz2 -llzma,$(call linked,$(flag))) -static-libgcc -lm $(LDLIBS)
+	-lz -lbz2 -llzma -static-libgcc -lm $(LDLIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(foreach folder,$(1),$(folder)/*.c \
 	$(FOUND:%=$(folder)/with/%.c) $(MISSING:%=$(folder)/without/%.c))))
@@ -53,7 +60,7 @@ ARCHIVES := $(BUILD)/libcommon.a $(BUILD)/libparquet.a $(BUILD)/libcore.a
 PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
 UNIT_TESTS := $(patsubst test/unit/%.c,$(BUILD)/test/%,$(wildcard test/unit/*_test.c))
 
-.PHONY: all deps demo test test-interop lint format clean FORCE
+.PHONY: all static install uninstall dist deb deps demo test test-interop lint format clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
@@ -101,13 +108,44 @@ $(BUILD)/flags: FORCE | $(BUILD)
 $(BUILD):
 	@mkdir -p $@
 
+static:
+	$(MAKE) BUILD=$(BUILD)/static STATIC=1 SHARED= all
+
+# Each installed file, as SOURCE:PLACE under PREFIX.
+INSTALLED := $(join $(PROGRAMS),$(TOOLS:%=:bin/%)) \
+	$(foreach page,$(wildcard man/*),$(page):share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
+	$(TOOLS:%=completions/tuplekit.bash:share/bash-completion/completions/%) \
+	$(TOOLS:%=completions/tuplekit.fish:share/fish/vendor_completions.d/%.fish) \
+	completions/tuplekit.zsh:share/zsh/$(if $(filter /usr,$(PREFIX)),vendor-completions,site-functions)/_tuplekit \
+	cmd/spark/tuplekit_spark.py:share/tuplekit/tuplekit_spark.py \
+	README.md:share/doc/tuplekit/README.md CHANGELOG.md:share/doc/tuplekit/CHANGELOG.md
+
+install: all
+	@set -e; for each in $(INSTALLED); do \
+		case $$each in *:bin/*) mode=755 ;; *) mode=644 ;; esac; \
+		install -D -m $$mode "$${each%:*}" "$(DESTDIR)$(PREFIX)/$${each#*:}"; \
+	done
+
+uninstall:
+	@set -e; for each in $(INSTALLED); do rm -f "$(DESTDIR)$(PREFIX)/$${each#*:}"; done
+	@rmdir "$(DESTDIR)$(PREFIX)/share/tuplekit" "$(DESTDIR)$(PREFIX)/share/doc/tuplekit" 2>/dev/null || true
+
+dist: | $(BUILD)
+	tar -czf $(BUILD)/tuplekit-$(VERSION).tar.gz --sort=name --owner=0 --group=0 --transform 's,^,tuplekit-$(VERSION)/,S' \
+		Makefile README.md CHANGELOG.md .ci .clang-format .clang-tidy cmd completions lib man test
+
+deb:
+	rm -rf $(BUILD)/deb/root
+	$(MAKE) BUILD=$(BUILD)/deb SHARED=1 PREFIX=/usr DESTDIR=$(abspath $(BUILD))/deb/root install
+	.ci/deb $(BUILD)/deb/root $(VERSION) $(BUILD)
+
 demo: all $(BUILD)/bench/generate
 	@PATH="$(abspath $(BUILD))/bin:$(abspath $(BUILD))/bench:$$PATH" test/demo.sh $(BUILD)/demo
 
 test: all $(UNIT_TESTS) $(BUILD)/bench/generate
 	@BUILD="$(abspath $(BUILD))" test/run.sh
 
-test-interop: all $(BUILD)/bench/generate
+test-interop: all static $(BUILD)/bench/generate
 	@BUILD="$(abspath $(BUILD))" test/interop.sh
 
 C_FILES = $(shell find cmd lib test -name '*.[ch]')
@@ -119,8 +157,8 @@ lint:
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(PROJECT_FLAGS) 2>&1 | \
 		awk '!/^[0-9]+ warnings? generated/ { print; failed = 1 } END { exit failed }'
-	shellcheck -x .ci/run $(shell find test -name '*.sh' -o -name '*.bash' -o -name '*.bats')
-	mandoc -T lint -W warning man/*
+	shellcheck -x .ci/* completions/*.bash $(shell find test -name '*.sh' -o -name '*.bash' -o -name '*.bats')
+	cd man && mandoc -T lint * 2>&1 | awk '!/referenced manual not found|mandoc.db/ { print; failed = 1 } END { exit failed }'
 
 clean:
 	rm -rf $(BUILD)

@@ -1,6 +1,7 @@
 #include "common/options.h"
 
 #include "base/text.h"
+#include "common/complete.h"
 #include "tuple/schema.h"
 
 #include <ctype.h>
@@ -65,7 +66,7 @@ static void append_help(Buffer *out, const Command *command) {
     buffer_printf(out, "\nSee %s(1) and tuplekit(7).\n", command->name);
 }
 
-/* For the shells' completions: letter, name, the kind of value, choices and help, between colons. */
+/* For checking the manual: letter, name, the kind of value, choices and help, between colons. */
 static void append_table(Buffer *out, const Command *command) {
     for (const Option *option = command->options; option->name; option++) {
         if (option->type == OPTION_HEADING)
@@ -232,6 +233,8 @@ bool options_parse(const Command *command, int argc, char **argv, void *settings
                    Error *error) {
     Parser parser = {
         .command = command, .settings = settings, .argument_count = (size_t)argc + 1, .arena = arena, .error = error};
+    if (argc > 3 && strcmp(argv[1], "--complete") == 0)
+        exit(!complete_print(command, argv[2], argv[3], argv + 4));
     build_tables(&parser);
     *operands = (Texts){0};
     bool in_number = false;

@@ -18,6 +18,8 @@ __attribute__((constructor)) static void detect_level(void) {
     __builtin_cpu_init();
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("pclmul"))
         level = CPU_AVX2;
+#elif defined(__aarch64__)
+    level = CPU_NEON;
 #endif
 }
 

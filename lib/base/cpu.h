@@ -4,9 +4,10 @@
 
 #include <stdint.h>
 
-typedef enum { CPU_PORTABLE, CPU_AVX2 } CpuLevel;
+typedef enum { CPU_PORTABLE, CPU_AVX2, CPU_NEON } CpuLevel;
 
-/* CPU_AVX2 includes BMI2 and carry-less multiplication. TUPLEKIT_CPU=portable in the environment turns it off. */
+/* CPU_AVX2 includes BMI2 and carry-less multiplication. TUPLEKIT_CPU=portable in the environment turns the others off.
+ */
 CpuLevel cpu_level(void);
 
 /* The CPUs in the affinity mask, or the cgroup's quota if that is less. */

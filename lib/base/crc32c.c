@@ -1,5 +1,7 @@
 #include "base/crc32c.h"
 
+#include "base/cpu.h"
+
 #include <pthread.h>
 
 /* table[k][b] is the CRC of byte b followed by k zero bytes, which allows eight bytes a step. */
@@ -30,3 +32,19 @@ uint32_t crc32c_portable(Slice bytes) {
         crc = crc >> 8 ^ table[0][(crc ^ bytes.data[at]) & 0xff];
     return ~crc;
 }
+
+#if defined(__x86_64__)
+TARGET_AVX2 static uint32_t crc32c_avx2(Slice bytes) {
+    uint64_t crc = UINT32_MAX;
+    size_t at = 0;
+    for (; at + 8 <= bytes.size; at += 8)
+        crc = __builtin_ia32_crc32di(crc, load64(bytes.data + at));
+    for (; at < bytes.size; at++)
+        crc = __builtin_ia32_crc32qi((uint32_t)crc, bytes.data[at]);
+    return ~(uint32_t)crc;
+}
+
+uint32_t crc32c_unaided(Slice bytes) { return cpu_level() == CPU_AVX2 ? crc32c_avx2(bytes) : crc32c_portable(bytes); }
+#else
+uint32_t crc32c_unaided(Slice bytes) { return crc32c_portable(bytes); }
+#endif
