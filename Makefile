@@ -60,7 +60,8 @@ ARCHIVES := $(BUILD)/libcommon.a $(BUILD)/libparquet.a $(BUILD)/libcore.a
 PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
 UNIT_TESTS := $(patsubst test/unit/%.c,$(BUILD)/test/%,$(wildcard test/unit/*_test.c))
 
-.PHONY: all static install uninstall dist deb deps demo test test-interop lint format clean FORCE
+.PHONY: all static install uninstall dist deb deps demo test test-interop test-portable test-asan test-tsan test-arm \
+	test-install test-long fuzz fuzzers bench lint format clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
@@ -88,6 +89,16 @@ $(BUILD)/test/%: $(BUILD)/obj/test/unit/%.o $(BUILD)/obj/test/unit/check.o $(ARC
 $(BUILD)/bench/%: $(BUILD)/obj/test/bench/%.o $(ARCHIVES)
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBRARIES)
+
+# The programs again, with calls that test/faults/inject.c can make fail, and as fuzzers.
+$(BUILD)/faulty/%: $$(call objects,cmd/%) $(call objects,test/faults) $(ARCHIVES)
+	@mkdir -p $(@D)
+	$(LINK) $(foreach name,malloc calloc realloc read pread write rename,-Wl,--wrap=$(name)) -o $@ $^ $(LIBRARIES)
+
+$(BUILD)/fuzzers/%: $$(call objects,cmd/%) $(call objects,test/fuzz) $(ARCHIVES)
+	@mkdir -p $(@D)
+	objcopy --redefine-sym main=tool_main $(filter %/main.o,$^) $@.o
+	$(LINK) -fsanitize=fuzzer -o $@ $@.o $(filter-out %/main.o,$^) $(LIBRARIES)
 
 $(BUILD)/libcore.a: $(call objects,lib/base lib/codec lib/line lib/tuple)
 $(BUILD)/libparquet.a: $(call objects,lib/parquet)
@@ -139,11 +150,40 @@ deb:
 	$(MAKE) BUILD=$(BUILD)/deb SHARED=1 PREFIX=/usr DESTDIR=$(abspath $(BUILD))/deb/root install
 	.ci/deb $(BUILD)/deb/root $(VERSION) $(BUILD)
 
-demo: all $(BUILD)/bench/generate
-	@PATH="$(abspath $(BUILD))/bin:$(abspath $(BUILD))/bench:$$PATH" test/demo.sh $(BUILD)/demo
+ON_PATH = PATH="$(abspath $(BUILD))/bin:$(abspath $(BUILD))/bench:$$PATH"
 
-test: all $(UNIT_TESTS) $(BUILD)/bench/generate
-	@BUILD="$(abspath $(BUILD))" test/run.sh
+demo: all $(BUILD)/bench/generate
+	@$(ON_PATH) test/demo.sh $(BUILD)/demo
+
+test: all $(UNIT_TESTS) $(BUILD)/bench/generate $(TOOLS:%=$(BUILD)/faulty/%)
+	@BUILD="$(abspath $(BUILD))" test/run.sh $(TESTS)
+
+test-portable:
+	TUPLEKIT_CPU=portable $(MAKE) test
+
+SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+test-asan:
+	SANITIZED=1 $(MAKE) BUILD=$(BUILD)/asan CFLAGS='$(SANITIZERS)' test
+
+test-tsan:
+	SANITIZED=1 $(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-O1 -g -fsanitize=thread' test
+
+test-arm:
+	test/deps.sh gcc-aarch64-linux-gnu qemu-user libc6-dev:arm64 zlib1g-dev:arm64 libbz2-dev:arm64 liblzma-dev:arm64
+	SANITIZED=1 EMULATOR=qemu-aarch64 $(MAKE) BUILD=$(BUILD)/arm CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
+		CFLAGS='-O2 -Werror' WITHOUT=all STATIC=1 test
+
+test-long:
+	ROTATE_ROUNDS=1000 SWEEP_STEP=1 $(MAKE) test TESTS='state.bats faults.bats'
+
+test-install: dist deb $(BUILD)/bench/generate
+	@BUILD="$(abspath $(BUILD))" test/install.sh $(VERSION)
+
+FUZZ_SECONDS ?= 600
+fuzzers: $(addprefix $(BUILD)/fuzzers/,splitlines colscan tcompress)
+fuzz: all $(BUILD)/bench/generate
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(SANITIZERS) -fsanitize=fuzzer-no-link' fuzzers
+	@$(ON_PATH) test/fuzz/run.sh $(BUILD)/fuzz/fuzzers $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 test-interop: all static $(BUILD)/bench/generate
 	@BUILD="$(abspath $(BUILD))" test/interop.sh

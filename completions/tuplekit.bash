@@ -11,5 +11,4 @@ _tuplekit() {
 	fi
 }
 
-# As file names, the choices are quoted, whatever a column is called.
-complete -o filenames -F _tuplekit splitlines colscan tuplecat tcompress
+complete -F _tuplekit splitlines colscan tuplecat tcompress

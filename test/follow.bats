@@ -77,7 +77,7 @@ now_line() {
 	follow 'splitlines -F -c message app.log | tee stream | tuplecat -o out.csv'
 	eventually '[ -s stream ]'
 	sleep 0.2
-	pkill -TERM -g "$(cat group)" -x splitlines
+	pkill -TERM -g "$(cat group)" -f '^[^ ]*( [^ ]*/)?splitlines -F'
 	eventually '[ -s status ]'
 	gives 'cat status out.csv' 0 message one
 }

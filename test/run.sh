@@ -7,6 +7,17 @@ export BUILD=${BUILD:-$PWD/../build}
 results=$(mktemp)
 trap 'rm -f "$results"' EXIT
 
+# Programs for another machine are reached through scripts that start its emulator.
+if [ "${EMULATOR:-}" ]; then
+	for program in "$BUILD"/{bin,bench,test,faulty}/*; do
+		script=$BUILD/emulated${program#"$BUILD"}
+		mkdir -p "${script%/*}"
+		printf '#!/bin/sh\nexec %s "%s" "$@"\n' "$EMULATOR" "$program" >"$script"
+		chmod +x "$script"
+	done
+	BUILD+=/emulated
+fi
+
 run_all() {
 	local source level
 	for source in unit/*_test.c; do

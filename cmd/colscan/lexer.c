@@ -25,6 +25,11 @@ void lexer_fail(Lexer *lexer, const uint8_t *at, const char *format, ...) {
     lexer->token.kind = TOKEN_END;
 }
 
+void lexer_fail_for_memory(Lexer *lexer) {
+    lexer->failed = !error_memory(lexer->error);
+    lexer->token.kind = TOKEN_END;
+}
+
 static bool is_word_byte(uint8_t byte) {
     return is_letter(byte) || is_digit(byte) || byte == '_' || byte == '@' || byte == '$' || byte >= 0x80;
 }
@@ -63,7 +68,7 @@ static void set_text(Lexer *lexer) {
     size_t quoted = token->kind == TOKEN_NAME || token->kind == TOKEN_STRING;
     uint8_t *copy = arena_allocate(lexer->arena, token->source.size + 1);
     if (!copy) {
-        lexer_fail(lexer, token->source.data, "out of memory");
+        lexer_fail_for_memory(lexer);
         return;
     }
     token->text = (Slice){copy, 0};

@@ -35,5 +35,6 @@ void lexer_expect(Lexer *lexer, const char *word);
 
 /* Fails with a message that points at `at`. */
 void lexer_fail(Lexer *lexer, const uint8_t *at, const char *format, ...) PRINTF_LIKE(3);
+void lexer_fail_for_memory(Lexer *lexer);
 
 #endif

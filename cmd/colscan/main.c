@@ -109,7 +109,7 @@ static bool run(Colscan *colscan, Error *error) {
 }
 
 int main(int argc, char **argv) {
-    static Colscan colscan;
+    Colscan colscan = {0};
     Settings *settings = &colscan.settings;
     Error error;
     bool done = settings_read(settings, argc, argv, &error) && run(&colscan, &error);

@@ -139,13 +139,18 @@ bool operands_open_parquet(Operands *operands, size_t index, ParquetInput *input
     const OperandDetail *detail = &operands->details[index];
     const char *path = operands->items[index].path;
     *input = (ParquetInput){.operand = &operands->items[index], .partition = detail->partition};
-    int descriptor = detail->spooled > 0      ? detail->spooled
+    bool is_kept = !index && operands->has_first_file;
+    int descriptor = is_kept                  ? operands->first_file.descriptor
+                     : detail->spooled > 0    ? detail->spooled
                      : strcmp(path, "-") == 0 ? STDIN_FILENO
                                               : open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return error_system(error, "%s", path);
     input->owns_descriptor = descriptor != STDIN_FILENO && descriptor != detail->spooled;
-    bool opened = parquet_open(&input->file, descriptor, error) && place_columns(operands, input, error);
+    if (is_kept)
+        input->file = operands->first_file;
+    operands->has_first_file &= !is_kept;
+    bool opened = (is_kept || parquet_open(&input->file, descriptor, error)) && place_columns(operands, input, error);
     input->file.int96_zone = operands->int96_zone;
     return opened || error_place(error, "%s", source_display_name(path));
 }
@@ -184,7 +189,12 @@ static bool survey_parquet(Operands *operands, size_t index, Buffer *description
           has_same_columns(&input.file.schema, &(Schema){.fields = before->fields, .count = input.file.schema.count})))
         opened = error_set(error, "%s: its schema differs from that of %s; --describe shows each", name,
                            source_display_name(operands->items[0].path));
-    parquet_input_close(&input);
+    if (opened && !index && input.owns_descriptor) {
+        operands->first_file = input.file;
+        operands->has_first_file = true;
+    } else {
+        parquet_input_close(&input);
+    }
     return opened;
 }
 
@@ -218,5 +228,7 @@ void operands_free(Operands *operands) {
         if (operands->details[i].spooled > 0)
             close(operands->details[i].spooled);
     }
+    if (operands->has_first_file)
+        parquet_input_close(&(ParquetInput){operands->first_file, .owns_descriptor = true});
     zone_close(operands->int96_zone);
 }

@@ -20,6 +20,8 @@ typedef struct {
     OperandDetail *details;
     size_t count;
     Zone *int96_zone;
+    ParquetFile first_file; /* kept from the survey, since a large footer takes long to read */
+    bool has_first_file;
 } Operands;
 
 /* Lists the files, less those in folders that -w rules out. */

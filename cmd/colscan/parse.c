@@ -18,9 +18,10 @@ static const uint8_t *here(const Parser *parser) { return parser->lexer.token.so
 static bool takes(Parser *parser, const char *word) { return lexer_takes(&parser->lexer, word); }
 
 static Expr *checked(Parser *parser, Expr *expr, const uint8_t *start) {
-    if (!expr || expr->depth > EXPR_MAX_DEPTH)
-        lexer_fail(&parser->lexer, start, expr ? "the expression is nested more than %d deep" : "out of memory",
-                   EXPR_MAX_DEPTH);
+    if (!expr)
+        lexer_fail_for_memory(&parser->lexer);
+    else if (expr->depth > EXPR_MAX_DEPTH)
+        lexer_fail(&parser->lexer, start, "the expression is nested more than %d deep", EXPR_MAX_DEPTH);
     if (!expr || parser->lexer.failed)
         return &parser->stand_in;
     expr->source = slice_between(start, parser->lexer.previous_end);

@@ -35,6 +35,14 @@ static void offer_options(const Command *command, const char *current) {
     offer(current, current, "--version", "show the version");
 }
 
+/* Any other would need quotes for the shell, and more for the tool. */
+static bool is_plain_name(const char *name) {
+    while (is_letter((uint8_t)*name) || is_digit((uint8_t)*name) || (uint8_t)*name >= 0x80 ||
+           (*name && strchr("_@.-", *name)))
+        name++;
+    return !*name;
+}
+
 /* Columns are the indented lines of what the tool describes, with two spaces before each type. */
 static bool offer_columns_from(const char *tool, const char *path, const char *current, const char *start) {
     int ends[2], status = 1;
@@ -58,7 +66,8 @@ static bool offer_columns_from(const char *tool, const char *path, const char *c
         if (!type || has_ended)
             continue;
         type[strcspn(type, "\n")] = *type = 0;
-        offer(current, start, line + 2, type + 1 + strspn(type + 1, " "));
+        if (is_plain_name(line + 2))
+            offer(current, start, line + 2, type + 1 + strspn(type + 1, " "));
     }
     free(line);
     if (description)

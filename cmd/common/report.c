@@ -12,7 +12,10 @@ static const char *tool_name = "";
 static Status worst;
 static char worst_message[sizeof(Error) + 32];
 
-void report_start(const char *tool) { tool_name = tool; }
+void report_start(const char *tool) {
+    tool_name = tool;
+    worst = STATUS_DONE;
+}
 
 static void print(const char *message) {
     Buffer line = {0};

@@ -97,6 +97,8 @@ int tool_finish(Tool *tool) {
                        " bytes, %" PRIu64 " blocks; wrote %" PRIu64 " rows",
                        (uint64_t)stats->rows_read, (uint64_t)stats->bytes_read, (uint64_t)stats->blocks_read,
                        (uint64_t)stats->bytes_skipped, (uint64_t)stats->blocks_skipped, (uint64_t)stats->rows_written);
+    if (tool->interrupt.wake > 0)
+        close(tool->interrupt.wake);
     zone_close(tool->zone);
     arena_free(&tool->arena);
     return (int)report_notice().status;

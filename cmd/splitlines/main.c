@@ -71,7 +71,7 @@ static void close_output(Splitlines *app, const Error *failure) {
 }
 
 int main(int argc, char **argv) {
-    static Splitlines app;
+    Splitlines app = {0};
     Error error;
     app.plan = PLAN_FOR(&app.settings);
     bool done = settings_read(&app.settings, argc, argv, &error) && run(&app, &error);

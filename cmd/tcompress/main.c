@@ -192,7 +192,7 @@ static bool run(Settings *settings, Error *error) {
 }
 
 int main(int argc, char **argv) {
-    static Settings settings;
+    Settings settings = {0};
     Error error;
     if (!settings_read(&settings, argc, argv, &error) || !run(&settings, &error))
         report_error(&error);

@@ -35,7 +35,8 @@ Zone *zone_open(const char *name, Error *error) {
     int32_t offset = 0;
     if (name && slice_is_word(slice_of(name), "local"))
         name = NULL;
-    bool fixed = name && calendar_parse_offset(slice_of(name), &offset);
+    const char *local = getenv("TZ");
+    bool fixed = name ? calendar_parse_offset(slice_of(name), &offset) : local && strcmp(local, "UTC") == 0;
     /* The C library would quietly take an unknown zone for UTC. */
     if (name && !fixed && !has_rules(name)) {
         (void)error_usage(error,
