@@ -26,7 +26,7 @@ void lexer_fail(Lexer *lexer, const uint8_t *at, const char *format, ...) {
 }
 
 void lexer_fail_for_memory(Lexer *lexer) {
-    lexer->failed = !error_memory(lexer->error);
+    lexer->failed = lexer->failed || !error_memory(lexer->error);
     lexer->token.kind = TOKEN_END;
 }
 

@@ -56,7 +56,7 @@ static void handle_signals(void) {
     signal(SIGXFSZ, SIG_IGN);
     for (size_t i = 0; i < COUNT_OF(fatal); i++) {
         struct sigaction action;
-        if (sigaction(fatal[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+        if (sigaction(fatal[i], NULL, &action) == 0 && action.sa_handler == SIG_DFL)
             sigaction(fatal[i], &(struct sigaction){.sa_handler = end_by_signal, .sa_flags = SA_RESTART}, NULL);
     }
 }

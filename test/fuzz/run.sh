@@ -75,7 +75,7 @@ fuzz() {
 		corpus seeds >log 2>&1; then
 		echo "ok - $1: $(tail -n 1 log)"
 	else
-		echo "not ok - $1" && grep -v '^#' log | tail -n 40
+		echo "not ok - $1" && grep -vE '^#|NEW_FUNC|^INFO' log | head -n 30
 		return 1
 	fi
 }

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static uint64_t random_state;
+static _Atomic uint64_t random_state;
 static const char *running;
 
 void check_fail(const char *file, int line, const char *format, ...) {
