@@ -61,7 +61,7 @@ PROGRAMS := $(TOOLS:%=$(BUILD)/bin/%)
 UNIT_TESTS := $(patsubst test/unit/%.c,$(BUILD)/test/%,$(wildcard test/unit/*_test.c))
 
 .PHONY: all static install uninstall dist deb deps demo test test-interop test-portable test-asan test-tsan test-arm \
-	test-install test-long fuzz fuzzers bench lint format clean FORCE
+	test-install test-long fuzz fuzzers bench bench-splits lint format clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
@@ -178,6 +178,12 @@ test-long:
 
 test-install: dist deb $(BUILD)/bench/generate
 	@BUILD="$(abspath $(BUILD))" test/install.sh $(VERSION)
+
+bench: all $(BUILD)/bench/generate
+	@$(ON_PATH) test/bench/run.sh $(BUILD)/bench/data
+
+bench-splits: static $(BUILD)/bench/generate
+	@$(subst /bin:,/static/bin:,$(ON_PATH)) test/bench/splits.sh $(BUILD)/bench/data/splits
 
 FUZZ_SECONDS ?= 600
 fuzzers: $(addprefix $(BUILD)/fuzzers/,splitlines colscan tcompress)
