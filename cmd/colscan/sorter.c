@@ -1,6 +1,7 @@
 #include "colscan/sorter.h"
 
 #include "base/file.h"
+#include "base/heap.h"
 #include "base/pool.h"
 
 #include <stdlib.h>
@@ -161,15 +162,12 @@ static Step advance(Run *run, Error *error) {
     return STEP_OK;
 }
 
+static bool comes_first(const void *a, const void *b) {
+    return sort_comes_before(&((const Run *)a)->head, &((const Run *)b)->head);
+}
+
 static void sift_down(SortMerge *merge, size_t at) {
-    Run **heap = merge->heap, *moved = heap[at];
-    for (size_t child; (child = 2 * at + 1) < merge->count; at = child) {
-        child += child + 1 < merge->count && sort_comes_before(&heap[child + 1]->head, &heap[child]->head);
-        if (!sort_comes_before(&heap[child]->head, &moved->head))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = moved;
+    heap_sift_down((void **)merge->heap, merge->count, at, comes_first);
 }
 
 static bool start_merge(SortMerge *merge, Run *runs, size_t count, Error *error) {

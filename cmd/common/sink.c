@@ -49,6 +49,11 @@ OutputFormat output_format_asked(const SinkOptions *options, const char *path) {
     return options->format == OUTPUT_UNSET ? output_format_for_path(path) : (OutputFormat)options->format;
 }
 
+bool output_check_name(OutputFormat format, const char *path, Error *error) {
+    const Codec *codec = format == OUTPUT_PARQUET ? codec_for_path(path) : NULL;
+    return !codec || error_usage(error, "%s: Parquet is compressed inside, so leave off %s", path, codec->ending);
+}
+
 static OutputFormat choose_format(const SinkOptions *options, const char *path, bool terminal) {
     OutputFormat format = output_format_asked(options, path);
     return format != OUTPUT_UNSET ? format : terminal ? OUTPUT_TEXT : options->fallback;
@@ -76,9 +81,7 @@ bool sink_open(Sink *sink, Tool *tool, const SinkOptions *options, Error *error)
     sink->opened = !(sink->terminal && (is_parquet || sink->format == OUTPUT_TUPLES)) ||
                    error_usage(error, "will not write binary %s to a terminal; use a pipe, or -o FILE.%s",
                                formats[sink->format].name, is_parquet ? "parquet" : "tup");
-    if (is_parquet && sink->compresses)
-        sink->opened = error_usage(error, "%s: Parquet is compressed inside, so leave off %s", tool->output,
-                                   compression.codec->ending);
+    sink->opened = sink->opened && (!tool->output || output_check_name(sink->format, tool->output, error));
     sink->opened = sink->opened && (!options->pinned || parquet_reserve_columns(&sink->spool, options->pinned, error));
     sink->opened =
         sink->opened && (!sink->compresses || codec_writer_open(&sink->codec, &compression, &sink->file, error));

@@ -43,6 +43,8 @@ typedef struct {
 /* As the options say, else by the path's ending, else OUTPUT_UNSET. */
 OutputFormat output_format_asked(const SinkOptions *options, const char *path);
 
+bool output_check_name(OutputFormat format, const char *path, Error *error);
+
 /* The first member of every job that writes rows. */
 typedef struct {
     PoolJob pool;

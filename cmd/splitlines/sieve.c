@@ -1,7 +1,7 @@
 #include "splitlines/sieve.h"
 
-#include "base/mapping.h"
 #include "splitlines/format.h"
+#include "splitlines/mapping.h"
 
 #include <fcntl.h>
 #include <unistd.h>

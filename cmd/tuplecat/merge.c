@@ -1,5 +1,7 @@
 #include "tuplecat/merge.h"
 
+#include "base/heap.h"
+
 #include <stdlib.h>
 
 enum { IDLE_MILLISECONDS = 30, MOST_ROWS = 2048 };
@@ -32,18 +34,9 @@ typedef struct {
     Int128 told;
 } Merge;
 
-static bool comes_first(const Input *a, const Input *b) { return a->time != b->time ? a->time < b->time : a < b; }
-
-static void sift_down(Merge *merge) {
-    Input **heap = merge->heap, *moved = heap[0];
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < merge->count; at = child) {
-        child += child + 1 < merge->count && comes_first(heap[child + 1], heap[child]);
-        if (!comes_first(heap[child], moved))
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = moved;
+static bool comes_first(const void *first, const void *second) {
+    const Input *a = first, *b = second;
+    return a->time != b->time ? a->time < b->time : a < b;
 }
 
 /* A row without a time stays behind the one before it. */
@@ -163,7 +156,8 @@ bool merge_streams(Streams *streams, StreamOperand *operands, size_t count, cons
             (Input){&operands[i], .reader = {.source = operands[i].source, .all = &inputs[i].own}, .time = EARLIEST};
         merge.heap[i] = &inputs[i];
     }
-    for (; merge.heap && step == STEP_OK && merge.count; sift_down(&merge)) {
+    for (; merge.heap && step == STEP_OK && merge.count;
+         heap_sift_down((void **)merge.heap, merge.count, 0, comes_first)) {
         const char *path = merge.heap[0]->operand->path;
         step = take_step(&merge, error);
         if (step == STEP_FAILED)

@@ -58,10 +58,7 @@ bool router_open(Router *router, Error *error) {
     }
     const SinkOptions *options = router->options;
     router->format = output_format_asked(options, router->pattern);
-    if (router->format == OUTPUT_PARQUET && codec_for_path(router->pattern))
-        return error_usage(error, "--route: Parquet is compressed inside, so leave off %s",
-                           codec_for_path(router->pattern)->ending);
-    return buffer_check(&router->parts, error) &&
+    return output_check_name(router->format, router->pattern, error) && buffer_check(&router->parts, error) &&
            (!options->pinned || parquet_reserve_columns(&router->spool, options->pinned, error));
 }
 

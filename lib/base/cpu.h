@@ -26,7 +26,7 @@ uint64_t cpu_memory(void);
 
 /*
  * Defines `name` from the always-inlined `name##_body`, compiled once per CPU level: the body is its own
- * portable twin. With CPU_CLONES_BY_LEVEL the body first takes the level, as a constant, for base/bits.h.
+ * portable twin. With CPU_CLONES_BY_LEVEL the body first takes the level, as a constant.
  */
 #define CPU_CLONES_OF(result, name, parameters, arguments, fast, portable) \
     TARGET_AVX2 static result name##_avx2 parameters { return name##_body fast; } \

@@ -20,13 +20,6 @@ static const struct {
     {"\x89LZO", "is in lzop's format; read it with 'lzop -dc'"},
 };
 
-const Codec *codec_find(const char *name) {
-    const Codec *const *codec = codecs;
-    while (*codec && !slice_is_word(slice_of(name), (*codec)->name))
-        codec++;
-    return *codec;
-}
-
 const Codec *codec_for_path(const char *path) {
     const Codec *const *codec = codecs;
     while (*codec && !file_name_ends_with(slice_of(path), (*codec)->ending))

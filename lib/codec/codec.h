@@ -81,8 +81,7 @@ extern const Codec codec_gzip, codec_bzip2, codec_xz, codec_zstd, codec_lz4, cod
 /* For Parquet's pages. The raw ones have no framing, so they need all their input at once. */
 extern const Codec codec_raw_snappy, codec_raw_lz4, codec_brotli;
 
-/* Each gives NULL if there is none. */
-const Codec *codec_find(const char *name);
+/* By the ending; NULL if there is none. */
 const Codec *codec_for_path(const char *path);
 /* `path` without a codec's ending. */
 Slice codec_strip_ending(const char *path);

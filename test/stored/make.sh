@@ -17,3 +17,17 @@ approx_quantile(n, 0.9), approx_count_distinct(n)'
 echo "$query" >"$1/query"
 rows | colscan -g k -a "$query" --partial -o "$1/partial.tup"
 { rows && rows; } | colscan -g k -a "$query" -o "$1/merged.jsonl"
+
+# A state with a compressed, a rotated and a live file, whose last run is not committed.
+target=$(realpath "$1")
+mkdir /tmp/logs
+cd /tmp/logs
+seq 3000 | gzip >app.log.2.gz
+seq 3001 6000 >app.log.1
+printf 'a1\nha' >app.log
+splitlines --state state app.log app.log.1 app.log.2.gz >/dev/null
+splitlines --state state --commit
+printf 'lf\n' >>app.log
+splitlines --state state app.log >/dev/null
+cp state "$target"
+rm -r /tmp/logs

@@ -1,4 +1,4 @@
-#include "base/mapping.h"
+#include "splitlines/mapping.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 /* A look at part of a file without a copy. If the file is truncated meanwhile, the missing bytes read as zeros. */
-#ifndef BASE_MAPPING_H
-#define BASE_MAPPING_H
+#ifndef SPLITLINES_MAPPING_H
+#define SPLITLINES_MAPPING_H
 
 #include "base/bytes.h"
 
