@@ -40,11 +40,12 @@ repeat() {
 }
 
 @test "a Parquet page and footer" {
+	printf PAR1 >b.parquet && truncate -s 2G b.parquet && printf '\0\0\0\100PAR1' >>b.parquet
+	refuses 1 'footer' 'colscan b.parquet | tuplecat'
+	needs zstd
 	seq 1000 | splitlines -o a.parquet
 	printf '\25\0\25\200\200\200\200\10\25\2\54\25\2\25\0\25\6\25\6\0\0' | dd of=a.parquet bs=1 seek=4 conv=notrunc status=none
 	refuses 1 '512 MiB' 'colscan a.parquet | tuplecat'
-	printf PAR1 >b.parquet && truncate -s 2G b.parquet && printf '\0\0\0\100PAR1' >>b.parquet
-	refuses 1 'footer' 'colscan b.parquet | tuplecat'
 }
 
 @test "a codec's window" {

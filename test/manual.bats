@@ -55,7 +55,7 @@ make_example_files() {
 			case $text in
 			# These have tests of their own: below, in interop/, and in what the README's make targets run.
 			'#!'* | '*/5'* | '['* | *lastaction* | *--sshlogin* | spark-submit* | make*) continue ;;
-			*--regex* | *regexp_* | *zstd* | *--bloom*) splitlines --version | grep -q 'zstd.*pcre2.*xxhash' || continue ;;
+			*--regex* | *regexp_* | *zst* | *--bloom*) splitlines --version | grep -q 'zstd.*pcre2.*xxhash' || continue ;;
 			*' -F '*) text=${text/splitlines/timeout --preserve-status 2 splitlines} ;;
 			esac
 			attempt "set -e -o pipefail; $text"

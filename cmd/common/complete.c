@@ -15,7 +15,7 @@ static const Option *find_option(const Command *command, Slice word) {
         if (option->type != OPTION_HEADING &&
             (slice_starts_with(word, slice_of("--"))
                  ? slice_equal(slice_from(word, 2), slice_of(option->name))
-                 : word.size == 2 && word.data[0] == '-' && word.data[1] == option->letter))
+                 : word.size == 2 && word.data[0] == '-' && word.data[1] == (uint8_t)option->letter))
             return option;
     return NULL;
 }

@@ -33,11 +33,12 @@ static void publish(Logs *logs) {
 }
 
 bool logs_add(Logs *logs, const Mark *mark, Error *error) {
-    Log *log = buffer_reserve(&logs->room, sizeof(Log *)) ? calloc(1, sizeof *log) : NULL;
+    Log **place = (void *)buffer_reserve(&logs->room, sizeof(Log *)), *log = place ? calloc(1, sizeof *log) : NULL;
     if (log) {
-        log->mark = *mark;
+        *log = (Log){.mark = *mark};
         log->mark.path = log->mark.operand = NULL;
-        append_log(&logs->room, log);
+        *place = log;
+        logs->room.size += sizeof(Log *);
     }
     publish(logs);
     return (log && set_text(&log->mark.path, mark->path) && set_text(&log->mark.operand, mark->operand)) ||

@@ -165,9 +165,10 @@ static void consider(Lister *lister, const char *path, uint64_t inode) {
     LogFile *known = find(lister, slice_of(path));
     uint32_t hint =
         live || known ? NAME_MISSING : names_find(&lister->inodes, (Slice){(const uint8_t *)&inode, sizeof inode});
-    for (size_t i = 0; hint != NAME_MISSING && !live && i < lister->named_count; i++)
-        if (strcmp(BUFFER_ITEMS(&lister->listing->room, LogFile)[i].operand, lister->hints[hint].operand) == 0)
-            live = BUFFER_ITEMS(&lister->listing->room, LogFile) + i;
+    const LogFile *named = BUFFER_ITEMS(&lister->listing->room, LogFile);
+    for (size_t i = 0; named && hint != NAME_MISSING && !live && i < lister->named_count; i++)
+        if (strcmp(named[i].operand, lister->hints[hint].operand) == 0)
+            live = &named[i];
     if (!live)
         return;
     LogFile file = known ? *known : (LogFile){keep(lister, "", path), .shown = NULL};

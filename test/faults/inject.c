@@ -13,8 +13,12 @@
 #include <string.h>
 #include <unistd.h>
 
+static const char *fault;
+
+/* A static C library allocates before this, and does not expect that to fail. */
+__attribute__((constructor)) static void read_fault(void) { fault = getenv("FAULT"); }
+
 static long setting(const char *kind) {
-    const char *fault = getenv("FAULT");
     return fault && strncmp(fault, kind, strlen(kind)) == 0 ? strtol(fault + strlen(kind), NULL, 10) : 0;
 }
 
