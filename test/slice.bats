@@ -124,9 +124,9 @@ skips() {
 	awk '{ exit !($3 > 9999 && $3 < 11000) }' "$err"
 	same "$slice all.log | tuplecat" "$slice b.log | tuplecat"
 
-	touch -r b.log then
+	touch -r b.log stamp
 	printf ':13:00:00' | dd of=b.log bs=1 conv=notrunc status=none seek="$(grep -bo -m 1 ':02:00:' b.log | cut -d: -f1)"
-	touch -r then b.log
+	touch -r stamp b.log
 	same "XDG_CACHE_HOME=none $slice b.log | tuplecat" "$slice b.log | tuplecat"
 	rm b.log.gz
 	gives "splitlines --index b.log && ls $XDG_CACHE_HOME/tuplekit | wc -l" 1

@@ -36,8 +36,10 @@ static Step open_log(Tail *tail, Log *log, const Format *imposed, Error *error) 
     const LogFile *file = log->heir->file;
     log->reading = calloc(1, sizeof *log->reading);
     log->growing = log->reading ? growing_create(error) : NULL;
-    if (!log->growing)
-        return step_from(error_memory(error));
+    if (!log->growing) {
+        (void)error_memory(error);
+        return STEP_FAILED;
+    }
     Input *input = &log->reading->input;
     *input = (Input){tail->feed.settings, .imposed = imposed, .source = &log->growing->source,
                      .codec = log->heir->codec, .modified = file->modified / BILLION};
@@ -79,10 +81,10 @@ static Step open_as_known(Tail *tail, Log *log, Error *error) {
 /* Where nothing is new, a live file still shows the columns. */
 static bool look_at_logs(Tail *tail, bool adds, Error *error) {
     Plan *plan = tail->feed.plan;
-    for (size_t i = 0; i < 2 * tail->logs.count; i++) {
-        Log *log = tail->logs.all[i % tail->logs.count];
+    for (size_t i = 0, count = tail->logs.count; i < 2 * count; i++) {
+        Log *log = tail->logs.all[i < count ? i : i - count];
         tail->knows_formats |= log->mark.format != NULL;
-        if (i < tail->logs.count ? !log_has_news(log) : !adds || plan->format || !log->heir || log->mark.is_rotated)
+        if (i < count ? !log_has_news(log) : !adds || plan->format || !log->heir || log->mark.is_rotated)
             continue;
         Step step = open_as_known(tail, log, error);
         if (step == STEP_OK && adds)
@@ -201,7 +203,7 @@ static Step read_log(Tail *tail, Log *log, Piece *piece, Error *error) {
         if (step == STEP_FAILED)
             return step;
     }
-    if (!log->growing)
+    if (!log->reading || !log->growing)
         return STEP_IDLE;
     log->reading->reader.is_impatient = follows ? tail->is_ending : log->is_settled;
     if (!log->heir && log->growing->is_stale)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -26,7 +27,8 @@ void check_text(const char *file, int line, Slice text, const char *expected) {
 }
 
 uint64_t random_word(void) {
-    uint64_t value = random_state += UINT64_C(0x9e3779b97f4a7c15);
+    const uint64_t step = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t value = atomic_fetch_add(&random_state, step) + step;
     value = (value ^ value >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
     value = (value ^ value >> 27) * UINT64_C(0x94d049bb133111eb);
     return value ^ value >> 31;
