@@ -205,17 +205,35 @@ static Field infer_same(const Binding *binding, const Expr *expr, Arena *arena) 
 
 enum { SQUARE_ROOT, NATURAL_LOG, LOG_10, LOG_2, EXPONENTIAL, POWER };
 
+static double (*const real_functions[])(double) = {sqrt, log, log10, log2, exp};
+
 static bool real_function(Call *call, Value *result) {
-    static double (*const functions[])(double) = {sqrt, log, log10, log2, exp};
     double x = value_to_double(&call->args[0]), y = call->variant == POWER ? value_to_double(&call->args[1]) : 0;
     if (call->variant <= LOG_2 && (x < 0 || (x == 0 && call->variant != SQUARE_ROOT)))
         return evaluator_reject(call->evaluator, call->expr->args[0], &call->args[0],
                                 call->variant ? "has no logarithm; guard it with case or -w"
                                               : "has no square root; guard it with case or -w");
-    *result = value_double(call->variant == POWER ? pow(x, y) : functions[call->variant](x));
+    *result = value_double(call->variant == POWER ? pow(x, y) : real_functions[call->variant](x));
     return !isinf(result->real) || isinf(x) || isinf(y) || x == 0 || function_overflow(call);
 }
 
+static bool reals_at_once(Evaluator *evaluator, const Expr *expr, Vector *args, Selection rows, Vector *result) {
+    int variant = expr->function->variant;
+    const double *x = as_reals(&args[0], rows, evaluator->arena),
+                 *y = variant == POWER ? as_reals(&args[1], rows, evaluator->arena) : x;
+    double *reals = ARENA_ARRAY(evaluator->arena, double, selection_extent(rows));
+    bool usual = x && y && reals;
+    for (uint32_t i = 0; usual && i < rows.count; i++) {
+        uint32_t row = rows.rows[i];
+        reals[row] = variant == POWER ? pow(x[row], y[row]) : real_functions[variant](x[row]);
+        usual = isfinite(reals[row]);
+    }
+    *result = (Vector){.layout = LAYOUT_REAL, .kind = KIND_DOUBLE, .reals = reals};
+    return usual;
+}
+
+#define REAL_FUNCTION(name, arguments, which) \
+    { name, arguments, arguments, "n", real_function, KIND_DOUBLE, which, .vectorised = reals_at_once }
 #define OPERATOR(symbol, operation) \
     { \
         symbol, 2, 2, "*", arithmetic, .variant = (operation), .infer = infer_arithmetic, \
@@ -234,11 +252,11 @@ const Function number_functions[] = {
     {"floor", 1, 1, "n", round_number, .variant = FLOOR, .infer = infer_same},
     {"ceil", 1, 1, "n", round_number, .variant = CEILING, .infer = infer_same},
     {"round", 1, 2, "ni", round_number, .variant = ROUND, .infer = infer_same},
-    {"sqrt", 1, 1, "n", real_function, KIND_DOUBLE, .variant = SQUARE_ROOT},
-    {"ln", 1, 1, "n", real_function, KIND_DOUBLE, .variant = NATURAL_LOG},
-    {"log10", 1, 1, "n", real_function, KIND_DOUBLE, .variant = LOG_10},
-    {"log2", 1, 1, "n", real_function, KIND_DOUBLE, .variant = LOG_2},
-    {"exp", 1, 1, "n", real_function, KIND_DOUBLE, .variant = EXPONENTIAL},
-    {"pow", 2, 2, "n", real_function, KIND_DOUBLE, .variant = POWER},
+    REAL_FUNCTION("sqrt", 1, SQUARE_ROOT),
+    REAL_FUNCTION("ln", 1, NATURAL_LOG),
+    REAL_FUNCTION("log10", 1, LOG_10),
+    REAL_FUNCTION("log2", 1, LOG_2),
+    REAL_FUNCTION("exp", 1, EXPONENTIAL),
+    REAL_FUNCTION("pow", 2, POWER),
     {0},
 };

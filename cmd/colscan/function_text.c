@@ -19,10 +19,11 @@ static bool change_case(Call *call, Value *result) {
 /* Passes over up to `*count` characters, and leaves how many there were. */
 static Slice skip_characters(Slice text, int64_t *count) {
     int64_t done = 0;
-    for (; done + 8 <= *count && text.size >= 8 && !(load64(text.data) & UINT64_MAX / 255 * 0x80); done += 8)
-        text = slice_from(text, 8);
-    for (; done < *count && text.size; done++)
-        text = slice_from(text, text_character_size(text));
+    while (done < *count && text.size) {
+        size_t plain = text_ascii_size((Slice){text.data, MIN(text.size, (size_t)(*count - done))});
+        text = slice_from(text, plain ? plain : text_character_size(text));
+        done += plain ? (int64_t)plain : 1;
+    }
     *count = done;
     return text;
 }

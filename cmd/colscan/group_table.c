@@ -120,11 +120,43 @@ static bool add_items(AggregateColumn *column, Evaluator *evaluator, const Targe
     return true;
 }
 
-static bool put_order_first(Evaluator *evaluator, uint64_t order, Value *item) {
+static void start_ordered_item(Evaluator *evaluator, uint64_t order) {
     evaluator->text.size = 0;
     buffer_append_number(&evaluator->text, __builtin_bswap64(order), 8);
-    value_encode(&evaluator->text, item);
-    return evaluator_take_text(evaluator, item);
+}
+
+/* A group's values in one batch make one item, or several if another group takes its slot between them. */
+static bool add_ordered_items(AggregateColumn *column, Evaluator *evaluator, Targets targets, const Vector *values,
+                              uint64_t order) {
+    enum { SLOTS = 256 };
+    uint32_t *firsts = EVALUATOR_ARRAY(evaluator, uint32_t, targets.rows.count), count = 0;
+    uint32_t *next = EVALUATOR_ARRAY(evaluator, uint32_t, selection_extent(targets.rows));
+    Value *items = EVALUATOR_ARRAY(evaluator, Value, targets.rows.count);
+    uint32_t lasts[SLOTS] = {0}; /* as in `next`, a row plus one */
+    if (!firsts || !next || !items)
+        return false;
+    for (uint32_t i = 0; i < targets.rows.count; i++) {
+        uint32_t row = targets.rows.rows[i], *last = &lasts[targets.groups[row] % SLOTS];
+        if (*last && targets.groups[*last - 1] == targets.groups[row])
+            next[*last - 1] = row + 1;
+        else
+            firsts[count++] = row;
+        next[row] = 0;
+        *last = row + 1;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        start_ordered_item(evaluator, order + firsts[i]);
+        for (uint32_t link = firsts[i] + 1; link; link = next[link - 1]) {
+            Value value = vector_get(values, link - 1);
+            value_encode(&evaluator->text, &value);
+        }
+        if (!evaluator_take_text(evaluator, &items[i]))
+            return false;
+    }
+    Vector joined;
+    targets.rows = (Selection){firsts, count};
+    return evaluator_check(evaluator, vector_from_values(&joined, items, targets.rows, evaluator->arena)) &&
+           add_items(column, evaluator, &targets, &joined);
 }
 
 /* `items`, if not NULL, gets what `add` made of each row's value. */
@@ -136,8 +168,7 @@ static bool add_each(Folding *folding, const Targets *targets, const Vector *arg
         Value values[2] = {vector_get(&args[0], row), expr->count > 1 ? vector_get(&args[1], row) : (Value){0}};
         folding->order = first + row;
         if (!expr->aggregate->add(folding, targets->states + targets->groups[row] * expr->aggregate->state_size,
-                                  values) ||
-            (aggregate_items_are_ordered(expr) && !put_order_first(folding->evaluator, folding->order, values)))
+                                  values))
             return false;
         if (items)
             items[i] = values[0];
@@ -162,8 +193,10 @@ static bool add_to_aggregate(AggregateColumn *column, Folding *folding, Targets 
     if (aggregate->add_many && !(evaluator_check(evaluator, vector_flatten(&args[0], targets.rows, evaluator->arena)) &&
                                  aggregate->add_many(folding, &targets, &args[0])))
         return false;
-    if (!aggregate->items)
-        return add_each(folding, &targets, args, NULL);
+    uint64_t order = folding->order;
+    if (aggregate->items != ITEMS_COUNTED)
+        return add_each(folding, &targets, args, NULL) &&
+               (!aggregate->items || add_ordered_items(column, evaluator, targets, &args[0], order));
     Value *items = EVALUATOR_ARRAY(evaluator, Value, targets.rows.count);
     return items && add_each(folding, &targets, args, items) &&
            evaluator_check(evaluator, vector_from_values(&args[0], items, targets.rows, evaluator->arena)) &&
@@ -183,6 +216,49 @@ bool group_table_add_rows(GroupTable *table, Evaluator *evaluator, const Vector 
     return groups;
 }
 
+static bool merge_distinct(AggregateColumn *column, const AggregateColumn *other, const uint32_t *places,
+                           Evaluator *evaluator) {
+    enum { AT_ONCE = 512 };
+    Value values[AT_ONCE];
+    uint32_t groups[AT_ONCE], number;
+    for (uint32_t first = 0; first < other->pairs.count; first += AT_ONCE) {
+        Targets targets = {.groups = groups, .rows = selection_all(MIN(other->pairs.count - first, (uint32_t)AT_ONCE))};
+        for (uint32_t i = 0; i < targets.rows.count; i++) {
+            keys_pair(&other->pairs, first + i, &groups[i], &number);
+            groups[i] = places[groups[i]];
+            values[i] = keys_value(&other->values, number);
+        }
+        Vector items;
+        if (!evaluator_check(evaluator, vector_from_values(&items, values, targets.rows, evaluator->arena)) ||
+            !add_items(column, evaluator, &targets, &items))
+            return false;
+        arena_reset(evaluator->arena);
+    }
+    return true;
+}
+
+bool group_table_merge_distinct(GroupTable *table, const GroupTable *other, const uint32_t *places,
+                                Evaluator *evaluator) {
+    for (uint32_t i = 0; i < table->aggregate_count; i++)
+        if (!merge_distinct(&table->columns[i], &other->columns[i], places, evaluator))
+            return false;
+    return true;
+}
+
+bool group_table_add_distinct(GroupTable *table, Evaluator *evaluator) {
+    for (uint32_t i = 0; i < table->aggregate_count; i++) {
+        const AggregateColumn *column = &table->columns[i];
+        Folding folding = {.evaluator = evaluator, .expr = table->aggregates[i], .heap = &table->heap};
+        for (uint32_t pair = 0, group, number; pair < column->pairs.count; pair++) {
+            keys_pair(&column->pairs, pair, &group, &number);
+            Value item = keys_value(&column->values, number);
+            if (!folding.expr->aggregate->add(&folding, group_table_state(table, i, group), &item))
+                return false;
+        }
+    }
+    return true;
+}
+
 void group_table_save(const GroupTable *table, uint32_t group, Folding folding, Buffer *out) {
     for (uint32_t i = 0; i < table->aggregate_count; i++) {
         folding.expr = table->aggregates[i];
@@ -195,9 +271,12 @@ static bool merge_item(AggregateColumn *column, uint32_t group, Cursor *saved, c
     if (!value_validate(slice_between(saved->at, saved->end)))
         cursor_fail(saved);
     Value item = value_decode(saved);
-    if (folding->portable && aggregate_items_are_ordered(folding->expr) &&
-        !put_order_first(folding->evaluator, folding->order, &item))
-        return false;
+    if (folding->portable && aggregate_items_are_ordered(folding->expr)) {
+        start_ordered_item(folding->evaluator, folding->order);
+        value_encode(&folding->evaluator->text, &item);
+        if (!evaluator_take_text(folding->evaluator, &item))
+            return false;
+    }
     uint32_t pair = keys_number_pair(&column->pairs, group, keys_number_value(&column->values, &item));
     if (!settle_items(column, folding->evaluator->error))
         return false;

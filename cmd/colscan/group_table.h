@@ -26,8 +26,7 @@ static inline bool aggregate_has_items(const Expr *aggregate) {
     return aggregate->variant || aggregate->aggregate->items;
 }
 
-/* An item that keeps the order of the rows is that order in eight bytes, most significant first, and then a tagged
- * value. */
+/* Such an item is its first row's order in eight bytes, most significant first, and then some rows' tagged values. */
 static inline bool aggregate_items_are_ordered(const Expr *aggregate) {
     return !aggregate->variant && aggregate->aggregate->items == ITEMS_IN_ORDER;
 }
@@ -51,6 +50,12 @@ void group_table_keys(const GroupTable *table, uint32_t group, Value *keys);
 static inline void *group_table_state(const GroupTable *table, uint32_t aggregate, uint32_t group) {
     return table->columns[aggregate].states.data + group * table->aggregates[aggregate]->aggregate->state_size;
 }
+
+/* Adds another table's distinct values, whose group g is this one's places[g]. Resets the evaluator's arena. */
+bool group_table_merge_distinct(GroupTable *table, const GroupTable *other, const uint32_t *places,
+                                Evaluator *evaluator);
+/* Once all are in, gives them to their aggregates, in no particular order. */
+bool group_table_add_distinct(GroupTable *table, Evaluator *evaluator);
 
 /*
  * A group travels as parts. Part 0 is all its saved states; part k is an item of the kth aggregate: its count,

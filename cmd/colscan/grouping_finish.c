@@ -76,7 +76,8 @@ static bool put_results(Finisher *finisher, GroupTable *table, uint32_t group) {
 }
 
 /* Looks up a batch of the table's keys at once, and fetches the states ahead, since each is a cache miss. */
-static bool merge_groups(Finisher *finisher, GroupTable *all, const GroupTable *table, uint32_t first, uint32_t count) {
+static bool merge_groups(Finisher *finisher, GroupTable *all, const GroupTable *table, uint32_t first, uint32_t count,
+                         uint32_t *places) {
     enum { LOOK_AHEAD = 8 };
     Evaluator *evaluator = finisher->evaluator;
     Folding folding = {.evaluator = evaluator};
@@ -93,6 +94,7 @@ static bool merge_groups(Finisher *finisher, GroupTable *all, const GroupTable *
         for (uint32_t i = 0; row + LOOK_AHEAD < count && i < all->aggregate_count; i++)
             prefetch_state(group_table_state(all, i, same[row + LOOK_AHEAD]),
                            all->aggregates[i]->aggregate->state_size);
+        places[first + row] = same[row];
         finisher->bytes.size = 0;
         group_table_save(table, first + row, folding, &finisher->bytes);
         if (!buffer_check(&finisher->bytes, evaluator->error) ||
@@ -103,18 +105,27 @@ static bool merge_groups(Finisher *finisher, GroupTable *all, const GroupTable *
     return same;
 }
 
+static bool merge_table(Finisher *finisher, GroupTable *all, GroupTable *table) {
+    uint32_t *places = malloc((table->count + 1) * sizeof *places);
+    bool merged = evaluator_check(finisher->evaluator, places);
+    for (uint32_t first = 0; merged && first < table->count; first += finisher->most_rows)
+        merged = merge_groups(finisher, all, table, first, MIN(table->count - first, finisher->most_rows), places);
+    merged = merged && group_table_merge_distinct(all, table, places, finisher->evaluator);
+    free(places);
+    group_table_clear(table);
+    return merged;
+}
+
 static bool finish_tables(Finisher *finisher) {
     Grouping *grouping = finisher->grouping;
     GroupTable *all = &grouping->tables[0];
     for (unsigned i = 1; i < grouping->table_count; i++)
-        all = grouping->tables[i].count > all->count ? &grouping->tables[i] : all;
-    for (GroupTable *table = grouping->tables; table < grouping->tables + grouping->table_count; table++) {
-        for (uint32_t first = 0; table != all && first < table->count; first += finisher->most_rows)
-            if (!merge_groups(finisher, all, table, first, MIN(table->count - first, finisher->most_rows)))
-                return false;
-        if (table != all)
-            group_table_clear(table);
-    }
+        all = group_table_memory(&grouping->tables[i]) > group_table_memory(all) ? &grouping->tables[i] : all;
+    for (GroupTable *table = grouping->tables; table < grouping->tables + grouping->table_count; table++)
+        if (table != all && !merge_table(finisher, all, table))
+            return false;
+    if (!group_table_add_distinct(all, finisher->evaluator))
+        return false;
     finisher->ordered = all->count <= 1;
     for (uint32_t group = 0; group < all->count && !finisher->satisfied; group++) {
         group_table_keys(all, group, finisher->keys);
@@ -132,16 +143,12 @@ static bool put_part(Finisher *finisher) {
            end_row(finisher);
 }
 
-static bool end_item(Finisher *finisher) {
+static bool take_item(Finisher *finisher, Value item) {
     GroupTable *single = &finisher->single;
     uint32_t index = (uint32_t)finisher->part - 1;
     Folding folding = {.evaluator = finisher->evaluator, .expr = single->aggregates[index], .heap = &single->heap};
-    Value item = finisher->item;
-    if (aggregate_items_are_ordered(folding.expr)) {
-        Cursor tagged = cursor_over(slice_from(item.text, 8));
-        item = value_decode(&tagged);
-    }
     if (finisher->output->partial) {
+        finisher->bytes.size = 0;
         buffer_append_varint(&finisher->bytes, finisher->item_count);
         value_encode(&finisher->bytes, &item);
         return put_part(finisher);
@@ -149,6 +156,16 @@ static bool end_item(Finisher *finisher) {
     void *state = group_table_state(single, index, 0);
     return folding.expr->variant ? folding.expr->aggregate->add(&folding, state, &item)
                                  : folding.expr->aggregate->take_item(&folding, state, &item, finisher->item_count);
+}
+
+static bool end_item(Finisher *finisher) {
+    if (!aggregate_items_are_ordered(finisher->single.aggregates[finisher->part - 1]))
+        return take_item(finisher, finisher->item);
+    bool taken = true;
+    for (Cursor values = cursor_over(slice_from(finisher->item.text, 8));
+         taken && cursor_left(&values) && !finisher->satisfied;)
+        taken = take_item(finisher, value_decode(&values));
+    return taken;
 }
 
 /* Ends the run of records that had the same key. */
@@ -264,7 +281,7 @@ static bool finish_parts(Finisher *finisher) {
 static bool needs_parts(const Grouping *grouping, const GroupOutput *output) {
     bool needed = output->partial || output->before;
     for (uint32_t i = 0; i < grouping->tables[0].aggregate_count; i++)
-        needed |= aggregate_has_items(grouping->tables[0].aggregates[i]);
+        needed |= grouping->tables[0].aggregates[i]->aggregate->items != ITEMS_NONE;
     for (unsigned i = 0; i < grouping->table_count; i++)
         needed |= grouping->parts.lanes[i].bytes || grouping->parts.lanes[i].file >= 0;
     return needed;

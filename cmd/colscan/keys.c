@@ -59,10 +59,13 @@ static bool is_direct(const Keys *keys, uint64_t word, uint32_t shape) {
 static bool grow(Keys *keys) {
     size_t capacity = MAX(2 * keys->capacity, (size_t)256);
     free(keys->slots);
-    keys->slots = calloc(1, buffer_fit_huge_pages(capacity * sizeof *keys->slots));
+    keys->slots = malloc(buffer_fit_huge_pages(capacity * sizeof *keys->slots));
     keys->capacity = keys->slots ? capacity : 0;
     keys->failed |= !keys->slots;
     buffer_prefer_huge_pages(keys->slots, keys->capacity * sizeof *keys->slots);
+    /* With calloc each page would be read before it is written, and so fault twice and interrupt the other threads. */
+    if (keys->slots)
+        memset(keys->slots, 0, capacity * sizeof *keys->slots);
     for (uint32_t number = 0; keys->slots && number < keys->count; number++) {
         Entry entry = BUFFER_ITEMS(&keys->entries, Entry)[number];
         if (is_direct(keys, entry.word, entry.shape))

@@ -18,7 +18,7 @@ static Slice take_until(Slice *text, uint8_t stop) {
 
 /* Shortens `text` to at most `limit` columns of the screen, and returns how many it takes. */
 static size_t fit(Slice *text, size_t limit) {
-    size_t width = 0, at = 0;
+    size_t at = MIN(text_ascii_size(*text), limit), width = at;
     for (size_t size; at < text->size; at += size) {
         uint32_t character;
         size = text_decode(slice_from(*text, at), &character);
@@ -30,6 +30,11 @@ static size_t fit(Slice *text, size_t limit) {
     }
     text->size = at;
     return width;
+}
+
+static bool is_number(Slice cell) {
+    return number_parse_plain(cell.data, cell.size, &(int64_t){0}, &(unsigned){0}) ||
+           numeral_parse(cell, &(Numeral){0});
 }
 
 static double bar_value(Slice cell) {
@@ -44,10 +49,9 @@ static void measure(Table *table, Slice rows, bool starts_with_header) {
         Slice row = take_until(&rows, '\n');
         for (size_t i = 0; i < column_count(table); i++) {
             Slice cell = take_until(&row, '\t');
-            Numeral numeral;
             size_t width = header && table->hides_header ? 0 : fit(&cell, SIZE_MAX);
             columns[i].natural = MAX(columns[i].natural, width);
-            columns[i].has_text |= !header && cell.size && !numeral_parse(cell, &numeral);
+            columns[i].has_text = columns[i].has_text || (!header && cell.size && !is_number(cell));
             if (starts_with_header && !header && i + 1 == table->bar_column)
                 table->bar_scale = fmax(table->bar_scale, fabs(bar_value(cell)));
         }
@@ -102,7 +106,8 @@ static void append_row(Table *table, Slice row, bool header, size_t total_width,
         if (whole.size) {
             buffer_append_repeated(out, ' ', blanks);
             buffer_append_slice(out, cell);
-            buffer_append_string(out, cut ? "…" : "");
+            if (cut)
+                buffer_append_string(out, "…");
             blanks = 0;
         }
         blanks += GAP + (columns[i].has_text ? columns[i].width - width : 0);

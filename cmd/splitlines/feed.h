@@ -34,6 +34,7 @@ struct Piece {
     LineChunk chunk;
     uint64_t line;   /* of the chunk's start; 0 if it is not counted */
     ByteRange owned; /* the starts of the split's records */
+    bool is_slight;  /* the short end of a file, with another to follow at once */
     /* May be NULL. If not, it fills the chunk's text, on any thread. */
     bool (*load)(Piece *piece, Error *error);
     const void *detail;

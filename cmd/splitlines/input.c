@@ -182,12 +182,16 @@ bool input_start(Input *input, Error *error) {
     return true;
 }
 
-bool input_open(Input *input, const Settings *settings, const char *path, Error *error) {
+bool input_open(Input *input, const Settings *settings, const char *path, const Format *imposed, Error *error) {
     struct stat status;
     bool is_file =
         (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0 && S_ISREG(status.st_mode);
-    *input = (Input){settings, path, path, .modified = is_file ? status.st_mtime : time(NULL),
-                     .size = is_file && file_is_regular(path) ? (uint64_t)status.st_size : 0};
+    *input = (Input){settings,
+                     path,
+                     path,
+                     imposed,
+                     .modified = is_file ? status.st_mtime : time(NULL),
+                     .size = is_file && !file_is_inherited(path) ? (uint64_t)status.st_size : 0};
     input->source = codec_reader_open(path, &settings->tool.decompression, &input->codec, error);
     return input_start(input, error);
 }

@@ -40,7 +40,7 @@ typedef struct {
 } Input;
 
 /* Sets everything but `places`. Errors name the file. */
-bool input_open(Input *input, const Settings *settings, const char *path, Error *error);
+bool input_open(Input *input, const Settings *settings, const char *path, const Format *imposed, Error *error);
 /* The same, for one whose source is open, and whose first members, `codec` and `modified` are set. */
 bool input_start(Input *input, Error *error);
 /* They are records among lines, but say nothing against another format. */

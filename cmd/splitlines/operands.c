@@ -1,5 +1,6 @@
 #include "splitlines/operands.h"
 
+#include "base/pool.h"
 #include "base/text.h"
 #include "common/progress.h"
 #include "common/split.h"
@@ -19,28 +20,77 @@ static void describe_input(Buffer *out, const Input *input) {
     buffer_append_byte(out, '\n');
 }
 
+enum { LOOKS_AT_ONCE = 16, SMALL_FILE = 48 * 1024 };
+
+typedef struct {
+    PoolJob job;
+    size_t first, count;
+    bool was_seen[LOOKS_AT_ONCE];
+} Looks;
+
+static Step next_looks(void *context, void *job, Error *error) {
+    (void)error;
+    Looks *looks = job;
+    size_t total = ((Operands *)context)->paths.count;
+    looks->first = MIN(looks->job.sequence * LOOKS_AT_ONCE, total);
+    looks->count = MIN(total - looks->first, (size_t)LOOKS_AT_ONCE);
+    return looks->count ? STEP_OK : STEP_END;
+}
+
+/* Only at files that can be opened again, so a failure is left to be met in order. The first file stays open. */
+static bool look_ahead(void *context, void *job, Error *error) {
+    Operands *operands = context;
+    Looks *looks = job;
+    for (size_t i = 0; i < looks->count; i++) {
+        Input *input = &operands->all[looks->first + i].reading.input;
+        const char *path = operands->paths.items[looks->first + i];
+        looks->was_seen[i] =
+            looks->first + i && file_is_regular(path) && input_open(input, operands->feed.settings, path, NULL, error);
+        if (!looks->was_seen[i])
+            input_free(input);
+        else if (!input_has_blank_lines(input))
+            input_close(input);
+    }
+    return true;
+}
+
+static bool take_look(Operands *operands, size_t index, bool was_seen, Error *error) {
+    Plan *plan = operands->feed.plan;
+    Input *input = &operands->all[index].reading.input;
+    const char *path = operands->paths.items[index];
+    if (!was_seen && plan->format && !operands->description && !file_opens_early(path))
+        return true;
+    if (!was_seen && !input_open(input, operands->feed.settings, path, NULL, error))
+        return false;
+    if (operands->description)
+        describe_input(operands->description, input);
+    if (!input->is_empty && !plan_add_input(plan, input, error))
+        return false;
+    if (input->is_empty && !input_has_blank_lines(input))
+        input_close(input);
+    if (index && !input->source)
+        input_free(input);
+    return true;
+}
+
+static Step take_looks(void *context, void *job, Error *error) {
+    const Looks *looks = job;
+    bool taken = true;
+    for (size_t i = 0; taken && i < looks->count; i++)
+        taken = take_look(context, looks->first + i, looks->was_seen[i], error);
+    return step_from(taken);
+}
+
 /* Looks at each input's start before any row is written, to know all the columns and refuse a mix of formats. */
 static bool survey(Feed *feed, Error *error) {
+    static const PoolSteps steps = {sizeof(Looks), next_looks, look_ahead, take_looks, .is_frugal = true};
     Operands *operands = (Operands *)feed;
     Plan *plan = feed->plan;
     operands->all = calloc(operands->paths.count, sizeof *operands->all);
     if (!operands->all)
         return error_memory(error);
-    for (size_t i = 0; i < operands->paths.count; i++) {
-        Input *input = &operands->all[i].reading.input;
-        const char *path = operands->paths.items[i];
-        if (plan->format && !operands->description && !file_opens_early(path))
-            continue;
-        if (!input_open(input, feed->settings, path, error))
-            return false;
-        if (operands->description)
-            describe_input(operands->description, input);
-        bool is_first = !plan->format;
-        if (!input->is_empty && !plan_add_input(plan, input, error))
-            return false;
-        if (input->is_empty ? !input_has_blank_lines(input) : !is_first && file_is_regular(path))
-            input_close(input);
-    }
+    if (!pool_run(&steps, operands, operands->paths.count > LOOKS_AT_ONCE ? feed->settings->tool.threads : 1, error))
+        return false;
     for (size_t i = 0; i < operands->paths.count; i++) {
         Input *input = &operands->all[i].reading.input;
         if (input->source && input_has_blank_lines(input) && (!plan->format || plan->format == &format_lines)) {
@@ -72,7 +122,7 @@ static Step start_operand(Operands *operands, Operand *operand, Error *error) {
         return STEP_END;
     if (!input->source) {
         input_free(input);
-        if (!input_open(input, settings, operands->paths.items[operands->next], error) ||
+        if (!input_open(input, settings, operands->paths.items[operands->next], input->format, error) ||
             !plan_add_input(plan, input, error))
             return STEP_FAILED;
     }
@@ -142,6 +192,9 @@ static Step next(Feed *feed, Piece *piece, Deadline deadline, Error *error) {
         reading_stop(&operand->reading);
         operands->is_started = false;
         operands->next++;
+        piece->is_slight = operands->next < operands->paths.count && operands->all[operands->next].reading.input.size &&
+                           !operands->all[operands->next].reading.input.is_empty &&
+                           piece->chunk.text.size < SMALL_FILE && !piece->load;
     }
     return step;
 }

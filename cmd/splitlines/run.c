@@ -60,6 +60,7 @@ static Step produce(void *context, void *slot, Error *error) {
     run->rested = step == STEP_IDLE;
     if (run->rested)
         job->piece.reading = NULL;
+    job->job.pool.is_slight = !run->rested && job->piece.is_slight;
     job->shared_plan = plan;
     return STEP_OK;
 }
@@ -131,7 +132,7 @@ static bool parse(Run *run, ChunkJob *job, LineChunk *chunk, uint64_t line, Erro
 static bool work(void *context, void *slot, Error *error) {
     ChunkJob *job = slot;
     Piece *piece = &job->piece;
-    job->job.more_follows = !piece->chunk.idle && !piece->chunk.last;
+    job->job.more_follows = piece->reading && (piece->is_slight || (!piece->chunk.idle && !piece->chunk.last));
     job->job.speculative = piece->reading && piece->reading->input.is_quoted;
     if (!piece->reading)
         return true;

@@ -234,14 +234,16 @@ bool file_wait_until_read(int pipe) {
     }
 }
 
+bool file_is_inherited(const char *path) { return strcmp(path, "-") == 0 || names_descriptor(path); }
+
 bool file_is_regular(const char *path) {
     struct stat status;
-    return strcmp(path, "-") != 0 && !names_descriptor(path) && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return !file_is_inherited(path) && stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 bool file_opens_early(const char *path) {
     struct stat status;
-    return strcmp(path, "-") == 0 || names_descriptor(path) || stat(path, &status) != 0 || !S_ISFIFO(status.st_mode);
+    return file_is_inherited(path) || stat(path, &status) != 0 || !S_ISFIFO(status.st_mode);
 }
 
 bool file_name_ends_with(Slice name, const char *ending) {

@@ -110,7 +110,7 @@ static void consume_ready(Pool *pool) {
         pool->oldest = job->next;
         recycle(pool, job);
         pthread_cond_broadcast(&pool->turn);
-        if (pool->idle && can_produce(pool))
+        if (pool->idle && can_produce(pool) && !job->is_slight)
             pthread_cond_signal(&pool->wake);
     }
     pool->consuming = false;
@@ -158,7 +158,7 @@ static void *run_worker(void *argument) {
          * While others sleep, producing is the bottleneck: keep at it and leave the work to them, so that
          * the time they take to wake is not added to it.
          */
-        if (can_produce(pool) && (!pool->waiting_count || pool->idle)) {
+        if (can_produce(pool) && (!pool->waiting_count || (pool->idle && !pool->waiting->is_slight))) {
             if (pool->waiting_count)
                 pthread_cond_signal(&pool->wake);
             produce(pool);

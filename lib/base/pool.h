@@ -20,6 +20,7 @@ typedef struct PoolJob {
     uint64_t sequence;
     unsigned worker; /* below the thread count, and unique among the jobs being worked on */
     Error error;
+    bool is_slight; /* for `produce` to set: the work takes less time than waking a thread */
     bool failed, ready;
     struct PoolJob *next;
 } PoolJob;

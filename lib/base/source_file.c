@@ -60,7 +60,8 @@ bool interrupt_wait(const Interrupt *interrupt, Deadline deadline) {
 static Step fill_from_file(Source *source, uint8_t *to, size_t room, size_t *size, Deadline deadline, Error *error) {
     FileSource *file = (FileSource *)source;
     for (;;) {
-        Step step = wait_for_input(file, deadline, error);
+        /* A regular file is always ready, and its first bytes take less time than a look at the interrupt. */
+        Step step = source->file >= 0 && !source->position ? STEP_OK : wait_for_input(file, deadline, error);
         if (step != STEP_OK)
             return step;
         ssize_t got = read(file->descriptor, to, room);

@@ -15,6 +15,18 @@ static inline size_t text_character_size(Slice text) {
     return size ? size : 1;
 }
 
+/* How many bytes at the start of padded text are ASCII. */
+static inline size_t text_ascii_size(Slice text) {
+    const uint64_t high = UINT64_MAX / 255 * 0x80;
+    const uint8_t *at = text.data, *end = at + text.size;
+    while (end - at >= 32 && !((load64(at) | load64(at + 8) | load64(at + 16) | load64(at + 24)) & high))
+        at += 32;
+    for (; at < end; at += 8)
+        if (load64(at) & high)
+            return MIN((size_t)(at - text.data) + (size_t)__builtin_ctzll(load64(at) & high) / 8, text.size);
+    return text.size;
+}
+
 static inline uint8_t *text_put_hex(uint8_t *to, uint8_t byte) {
     to[0] = (uint8_t) "0123456789abcdef"[byte >> 4];
     to[1] = (uint8_t) "0123456789abcdef"[byte & 15];

@@ -154,83 +154,102 @@ bool time_format_read(Slice format, Slice text, int64_t year, WrittenTime *time)
            (reading.day_of_year == 1 || calendar_from_days(days).year == reading.date.year);
 }
 
-/* Sets the number that a code stands for, and returns its usual digits, or 0 if it is no number. */
-static unsigned number_for(uint8_t code, int64_t seconds, uint32_t nanoseconds, int64_t *number) {
-    int64_t days = floor_divide(seconds, SECONDS_PER_DAY), clock = seconds - days * SECONDS_PER_DAY;
-    int64_t weekday = (days % 7 + 11) % 7, from_monday = (weekday + 6) % 7;
+typedef struct {
+    int64_t seconds, days;
+    Date date;
+    uint32_t clock, nanoseconds;
+    int32_t offset;
+} Moment;
+
+typedef struct {
+    int64_t value;
+    unsigned digits; /* as usually written; 0 if the code is no number */
+} Part;
+
+static int64_t weekday_of(const Moment *moment) { return (moment->days % 7 + 11) % 7; }
+
+static Part part_of_week(uint8_t code, const Moment *moment) {
+    int64_t weekday = weekday_of(moment), from_monday = (weekday + 6) % 7;
     /* An ISO week belongs to the year of its Thursday. */
-    days += code == 'V' || code == 'G' ? 3 - from_monday : 0;
-    Date date = calendar_from_days(days);
-    int64_t year_day = strchr("jVUW", code) ? days - calendar_to_days((Date){date.year, 1, 1}) : 0;
-    const struct {
-        uint8_t code;
-        unsigned digits;
-        int64_t value;
-    } numbers[] = {
-        {'Y', 4, date.year},
-        {'m', 2, date.month},
-        {'d', 2, date.day},
-        {'H', 2, clock / 3600},
-        {'M', 2, clock / 60 % 60},
-        {'S', 2, clock % 60},
-        {'e', 2, date.day},
-        {'G', 4, date.year},
-        {'y', 2, (date.year % 100 + 100) % 100},
-        {'I', 2, (clock / 3600 + 11) % 12 + 1},
-        {'g', 3, nanoseconds / 1000000},
-        {'f', 6, nanoseconds / 1000},
-        {'n', 9, nanoseconds},
-        {'j', 3, year_day + 1},
-        {'w', 1, weekday},
-        {'u', 1, from_monday + 1},
-        {'V', 2, year_day / 7 + 1},
-        {'U', 2, (year_day + 7 - weekday) / 7},
-        {'W', 2, (year_day + 7 - from_monday) / 7},
-    };
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        if (numbers[i].code == code) {
-            *number = numbers[i].value;
-            return numbers[i].digits;
-        }
-    return 0;
+    int64_t days = moment->days + (code == 'V' || code == 'G' ? 3 - from_monday : 0);
+    int64_t year = calendar_from_days(days).year, year_day = days - calendar_to_days((Date){year, 1, 1});
+    switch (code) {
+    case 'G': return (Part){year, 4};
+    case 'j': return (Part){year_day + 1, 3};
+    case 'w': return (Part){weekday, 1};
+    case 'u': return (Part){from_monday + 1, 1};
+    case 'V': return (Part){year_day / 7 + 1, 2};
+    case 'U': return (Part){(year_day + 7 - weekday) / 7, 2};
+    case 'W': return (Part){(year_day + 7 - from_monday) / 7, 2};
+    default: return (Part){0};
+    }
 }
 
-static void write_word(Buffer *out, uint8_t code, int64_t seconds, int32_t offset) {
-    int64_t number = 0;
-    int32_t minutes = (offset < 0 ? -offset : offset) / 60;
-    number_for(code == 'p' ? 'H' : ascii_lower(code) == 'a' ? 'w' : 'm', seconds, 0, &number);
+static Part part_for(uint8_t code, const Moment *moment) {
+    switch (code) {
+    case 0: return (Part){0};
+    case 'Y': return (Part){moment->date.year, 4};
+    case 'y': return (Part){(moment->date.year % 100 + 100) % 100, 2};
+    case 'm': return (Part){moment->date.month, 2};
+    case 'd':
+    case 'e': return (Part){moment->date.day, 2};
+    case 'H': return (Part){moment->clock / 3600, 2};
+    case 'I': return (Part){(moment->clock / 3600 + 11) % 12 + 1, 2};
+    case 'M': return (Part){moment->clock / 60 % 60, 2};
+    case 'S': return (Part){moment->clock % 60, 2};
+    case 'g': return (Part){moment->nanoseconds / 1000000, 3};
+    case 'f': return (Part){moment->nanoseconds / 1000, 6};
+    case 'n': return (Part){moment->nanoseconds, 9};
+    default: return part_of_week(code, moment);
+    }
+}
+
+static void write_word(Buffer *out, uint8_t code, const Moment *moment) {
+    int32_t offset = moment->offset, minutes = (offset < 0 ? -offset : offset) / 60;
     if (code == 's') {
-        buffer_printf(out, "%" PRId64, seconds - offset);
+        buffer_printf(out, "%" PRId64, moment->seconds - offset);
     } else if (code == 'z') {
         buffer_printf(out, minutes % 60 ? "%c%02d:%02d" : "%c%02d", offset < 0 ? '-' : '+', minutes / 60, minutes % 60);
     } else if (code == 'p') {
-        buffer_append_string(out, number < 12 ? "AM" : "PM");
+        buffer_append_string(out, moment->clock < SECONDS_PER_DAY / 2 ? "AM" : "PM");
     } else {
-        const char *name = ascii_lower(code) == 'a' ? day_names[number] : month_names[MAX(number, 1) - 1];
+        const char *name =
+            ascii_lower(code) == 'a' ? day_names[weekday_of(moment)] : month_names[moment->date.month - 1];
         buffer_append(out, name, code == 'A' || code == 'B' ? strlen(name) : 3);
     }
 }
 
-void time_format_write(Buffer *out, Slice format, int64_t seconds, uint32_t nanoseconds, int32_t offset) {
+static void write_part(Buffer *out, Part part, uint8_t filler) {
+    uint8_t *to = buffer_reserve(out, NUMBER_TEXT_MAX);
+    if (!to)
+        return;
+    for (; part.digits > 1 && part.value >= 0 && part.value < number_powers[part.digits - 1]; part.digits--)
+        *to++ = filler;
+    buffer_end_at(out, number_put_long(to, part.value));
+}
+
+static void write_items(Buffer *out, Slice format, const Moment *moment) {
     while (format.size) {
-        uint8_t code, text[NUMBER_TEXT_MAX];
+        uint8_t code;
         bool unpadded;
         uint8_t byte = take_item(&format, &code, &unpadded);
-        int64_t number;
-        size_t digits = code ? number_for(code, seconds, nanoseconds, &number) : 0;
-        if (digits) {
-            Slice written = slice_between(text, number_put_long(text, number));
-            buffer_append_repeated(out, code == 'e' ? ' ' : '0',
-                                   unpadded || number < 0 ? 0 : digits - MIN(digits, written.size));
-            buffer_append_slice(out, written);
-        } else if (expansion(code)) {
-            time_format_write(out, slice_of(expansion(code)), seconds, nanoseconds, offset);
-        } else if (code) {
-            write_word(out, code, seconds, offset);
-        } else {
+        Part part = part_for(code, moment);
+        if (!code)
             buffer_append_byte(out, byte);
-        }
+        else if (part.digits)
+            write_part(out, (Part){part.value, unpadded ? 1 : part.digits}, code == 'e' ? ' ' : '0');
+        else if (expansion(code))
+            write_items(out, slice_of(expansion(code)), moment);
+        else
+            write_word(out, code, moment);
     }
+}
+
+void time_format_write(Buffer *out, Slice format, int64_t seconds, uint32_t nanoseconds, int32_t offset) {
+    int64_t days = floor_divide(seconds, SECONDS_PER_DAY);
+    write_items(out, format,
+                &(Moment){seconds, days, calendar_from_days(days), (uint32_t)(seconds - days * SECONDS_PER_DAY),
+                          nanoseconds, offset});
 }
 
 static bool find_unit(Slice word, Interval *unit) {

@@ -26,15 +26,23 @@ void page_packer_free(PagePacker *packer) {
     buffer_free(&packer->body);
 }
 
-static void each_buffer(ChunkWriter *chunk, void (*action)(Buffer *buffer)) {
-    Buffer *all[] = {&chunk->entries, &chunk->entry_bytes,     &chunk->slots,     &chunk->definitions,
-                     &chunk->codes,   &chunk->repetitions,     &chunk->plain,     &chunk->pages,
-                     &chunk->hashes,  &chunk->dictionary_page, &chunk->data_pages};
+static void each_scratch_buffer(ChunkWriter *chunk, void (*action)(Buffer *buffer)) {
+    Buffer *all[] = {&chunk->entries, &chunk->entry_bytes, &chunk->slots, &chunk->definitions,
+                     &chunk->codes,   &chunk->repetitions, &chunk->plain};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         action(all[i]);
 }
 
+static void each_buffer(ChunkWriter *chunk, void (*action)(Buffer *buffer)) {
+    Buffer *results[] = {&chunk->pages, &chunk->hashes, &chunk->dictionary_page, &chunk->data_pages};
+    for (size_t i = 0; i < COUNT_OF(results); i++)
+        action(results[i]);
+    each_scratch_buffer(chunk, action);
+}
+
 static void empty(Buffer *buffer) { buffer->size = 0; }
+
+void chunk_free_scratch(ChunkWriter *chunk) { each_scratch_buffer(chunk, buffer_free); }
 
 void chunk_free(ChunkWriter *chunk) { each_buffer(chunk, buffer_free); }
 

@@ -62,6 +62,8 @@ bool chunk_add_rows(ChunkWriter *chunk, const Slice *plains, size_t count, PageP
 bool chunk_finish(ChunkWriter *chunk, PagePacker *packer, Error *error);
 /* For a chunk stored at `offset`: appends its indexes to `extras`, stored at `extras_offset`, and its ColumnChunk. */
 void chunk_describe(const ChunkWriter *chunk, uint64_t offset, Buffer *extras, uint64_t extras_offset, Buffer *footer);
+/* Frees what a finished chunk no longer needs. */
+void chunk_free_scratch(ChunkWriter *chunk);
 void chunk_free(ChunkWriter *chunk);
 
 #endif

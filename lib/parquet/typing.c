@@ -178,12 +178,7 @@ Physical typing_physical(const Field *stored) {
     }
 }
 
-static bool is_ascii(Slice text) {
-    uint64_t all = 0;
-    for (size_t at = 0; at < text.size; at += 8)
-        all |= load_short(text.data + at, text.size - at);
-    return !(all & UINT64_C(0x8080808080808080));
-}
+static bool is_ascii(Slice text) { return text_ascii_size(text) == text.size; }
 
 static Slice make_valid(Slice text, PlainScratch *scratch) {
     if (is_ascii(text))

@@ -11,7 +11,9 @@ enum {
     GROUP_ROWS = 1024 * 1024,
     PAGE_ROWS = 20000,
     FEW_PAGE_ROWS = 100,
-    PAGE_CELLS = 1000000
+    PAGE_CELLS = 1000000,
+    STRIPE_COLUMNS = 48,
+    MOST_STRIPES = 16,
 };
 
 /* One pass over some runs. */
@@ -227,6 +229,8 @@ static bool encode_batch(void *context, const Batch *batch, Arena *arena, Error 
     Shredder shredder = {encode_leaf, group, group->layout, error};
     for (uint32_t i = 0; i < batch->schema->count; i++) {
         const Branch *column = &group->layout->root.children[i];
+        if (!group->wanted[i])
+            continue;
         if (!column->children && !encode_flat(group, column, &batch->columns[i], batch->rows, arena, error))
             return false;
         for (uint32_t row = 0; column->children && row < batch->rows; row++) {
@@ -241,21 +245,41 @@ static bool encode_batch(void *context, const Batch *batch, Arena *arena, Error 
     return buffer_check(&group->scratch.text, error) && buffer_check(&group->scratch.escaped, error);
 }
 
+/* Encodes the columns from `first` up to `end`. */
+static bool encode_stripe(const Spool *spool, Group *group, uint32_t first, uint32_t end, Error *error) {
+    const Branch *root = &group->layout->root;
+    uint32_t first_leaf = root->children[first].first_leaf, end_leaf = root->children[end - 1].end_leaf;
+    /* Every leaf has a page in hand, so many leaves get short ones. */
+    uint32_t page_rows =
+        MAX(MIN(PAGE_CELLS / (end_leaf - first_leaf + 1), (uint32_t)PAGE_ROWS), (uint32_t)FEW_PAGE_ROWS);
+    for (uint32_t i = 0; i < root->type.child_count; i++)
+        group->wanted[i] = i >= first && i < end;
+    for (uint32_t i = first_leaf; i < end_leaf; i++)
+        chunk_start(&group->chunks[i], layout_leaf(group->layout, i), page_rows);
+    bool encoded = spool_read(spool, group->runs, group->run_count, &group->reader, error);
+    for (uint32_t i = first_leaf; encoded && i < end_leaf; i++) {
+        encoded = chunk_finish(&group->chunks[i], &group->packer, error);
+        if (end - first < root->type.child_count)
+            chunk_free_scratch(&group->chunks[i]);
+    }
+    return encoded;
+}
+
+/* A wide table is read several times, for some columns each, so that only their dictionaries are in memory. */
 static bool encode_group(void *context, void *job, Error *error) {
     Group *group = job;
-    if (!group->chunks)
+    uint32_t columns = group->layout->root.type.child_count,
+             step = MAX(columns / MOST_STRIPES + 1, (uint32_t)STRIPE_COLUMNS);
+    if (!group->chunks) {
         group->chunks = calloc(group->leaf_count + 1, sizeof(ChunkWriter));
-    if (!group->chunks)
-        return error_memory(error);
-    /* Every leaf has a page in hand, so wide tables get short ones. */
-    size_t page_rows = MAX(MIN(PAGE_CELLS / (group->leaf_count + 1), (size_t)PAGE_ROWS), (size_t)FEW_PAGE_ROWS);
-    for (size_t i = 0; i < group->leaf_count; i++)
-        chunk_start(&group->chunks[i], layout_leaf(group->layout, i), (uint32_t)page_rows);
+        group->wanted = calloc(columns + 1, sizeof(bool));
+    }
+    bool encoded = (group->chunks && group->wanted) || error_memory(error);
     group->reader.visit = encode_batch;
     group->reader.context = group;
-    bool encoded = spool_read(((Pass *)context)->writer->spool, group->runs, group->run_count, &group->reader, error);
-    for (size_t i = 0; encoded && i < group->leaf_count; i++)
-        encoded = chunk_finish(&group->chunks[i], &group->packer, error);
+    group->reader.wanted = group->wanted;
+    for (uint32_t first = 0; encoded && first < columns; first += step)
+        encoded = encode_stripe(((Pass *)context)->writer->spool, group, first, MIN(first + step, columns), error);
     return encoded;
 }
 

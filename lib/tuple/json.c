@@ -13,7 +13,7 @@ static int32_t read_hex(const uint8_t *at, const uint8_t *end) {
 }
 
 /* The next quote, backslash or control character, eight bytes at a time. May lie past the end. */
-static const uint8_t *find_special(const uint8_t *at, const uint8_t *end) {
+ALWAYS_INLINE const uint8_t *find_special(const uint8_t *at, const uint8_t *end) {
     const uint64_t ones = UINT64_MAX / 255;
     for (; at < end; at += 8) {
         uint64_t word = load64(at);
@@ -25,10 +25,9 @@ static const uint8_t *find_special(const uint8_t *at, const uint8_t *end) {
     return at;
 }
 
-const uint8_t *json_skip_string(const uint8_t *at, const uint8_t *end) {
-    if (at >= end || *at != '"')
-        return NULL;
-    for (at++; (at = find_special(at, end)) < end; at += 2) {
+/* From the first special byte of a string on. */
+static const uint8_t *skip_escapes(const uint8_t *at, const uint8_t *end) {
+    for (; at < end; at = find_special(at + 2, end)) {
         if (*at == '"')
             return at + 1;
         if (*at != '\\' || at + 1 == end ||
@@ -38,14 +37,23 @@ const uint8_t *json_skip_string(const uint8_t *at, const uint8_t *end) {
     return NULL;
 }
 
-static const uint8_t *skip_digits(const uint8_t *at, const uint8_t *end) {
+ALWAYS_INLINE const uint8_t *skip_string(const uint8_t *at, const uint8_t *end) {
+    if (at >= end || *at != '"')
+        return NULL;
+    at = find_special(at + 1, end);
+    return LIKELY(at < end && *at == '"') ? at + 1 : skip_escapes(at, end);
+}
+
+const uint8_t *json_skip_string(const uint8_t *at, const uint8_t *end) { return skip_string(at, end); }
+
+ALWAYS_INLINE const uint8_t *skip_digits(const uint8_t *at, const uint8_t *end) {
     const uint8_t *start = at;
     while (at < end && is_digit(*at))
         at++;
     return at > start ? at : NULL;
 }
 
-const uint8_t *json_skip_number(const uint8_t *at, const uint8_t *end) {
+ALWAYS_INLINE const uint8_t *skip_number(const uint8_t *at, const uint8_t *end) {
     at += at < end && *at == '-';
     at = at < end && *at == '0' ? at + 1 : skip_digits(at, end);
     if (at && at < end && *at == '.')
@@ -55,17 +63,19 @@ const uint8_t *json_skip_number(const uint8_t *at, const uint8_t *end) {
     return at;
 }
 
-static const uint8_t *skip_scalar(const uint8_t *at, const uint8_t *end) {
+const uint8_t *json_skip_number(const uint8_t *at, const uint8_t *end) { return skip_number(at, end); }
+
+ALWAYS_INLINE const uint8_t *skip_scalar(const uint8_t *at, const uint8_t *end) {
     if (*at == '"')
-        return json_skip_string(at, end);
-    if (!is_letter(*at))
-        return json_skip_number(at, end);
+        return skip_string(at, end);
+    if (*at <= '9')
+        return skip_number(at, end);
     Slice word = slice_of(*at == 't' ? "true" : *at == 'f' ? "false" : "null");
     return slice_starts_with(slice_between(at, end), word) ? at + word.size : NULL;
 }
 
-static const uint8_t *skip_key(const uint8_t *at, const uint8_t *end) {
-    at = json_skip_string(json_skip_blanks(at, end), end);
+ALWAYS_INLINE const uint8_t *skip_key(const uint8_t *at, const uint8_t *end) {
+    at = skip_string(json_skip_blanks(at, end), end);
     at = at ? json_skip_blanks(at, end) : end;
     return at < end && *at == ':' ? at + 1 : NULL;
 }
@@ -145,13 +155,13 @@ JsonItems json_items(Slice text) {
 bool json_next(JsonItems *items, Slice *key, Slice *value) {
     const uint8_t *end = items->end, *at = json_skip_blanks(items->at, end);
     if (items->is_object) {
-        const uint8_t *key_end = json_skip_string(at, end), *colon = key_end ? json_skip_blanks(key_end, end) : end;
+        const uint8_t *key_end = skip_string(at, end), *colon = key_end ? json_skip_blanks(key_end, end) : end;
         if (colon == end)
             return false;
         *key = slice_between(at, key_end);
         at = json_skip_blanks(colon + 1, end);
     }
-    const uint8_t *value_end = json_skip_value(at, end);
+    const uint8_t *value_end = at < end && (*at | 0x20) != '{' ? skip_scalar(at, end) : json_skip_value(at, end);
     if (!value_end)
         return false;
     *value = slice_between(at, value_end);
