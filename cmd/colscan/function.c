@@ -32,7 +32,7 @@ bool function_overflow(const Call *call) {
                      SLICE_ARGS(call->expr->source));
 }
 
-static bool coerce(Evaluator *evaluator, const Expr *expr, char wanted, Value *value) {
+static inline bool coerce(Evaluator *evaluator, const Expr *expr, char wanted, Value *value) {
     switch (value->kind == KIND_NULL ? '*' : wanted) {
     case 's': return kind_is_text(value->kind) || coerce_text(evaluator, value);
     case 'n': return coerce_number(evaluator, expr, value);
@@ -42,24 +42,47 @@ static bool coerce(Evaluator *evaluator, const Expr *expr, char wanted, Value *v
     }
 }
 
+/* Returns whether the function is to be called. `settled` marks the constants that are coerced already. */
+static inline bool fetch_arguments(Call *call, const Vector *args, uint32_t row, const Value *constants,
+                                   uint64_t settled) {
+    bool is_null = false;
+    for (uint32_t k = 0; k < call->expr->count; k++) {
+        if (settled >> k & 1) {
+            call->args[k] = constants[k];
+        } else if (args[k].layout == LAYOUT_TEXT && !vector_is_null(&args[k], row)) {
+            call->args[k] = value_text(args[k].kind, vector_text(&args[k], row));
+        } else {
+            call->args[k] = vector_get(&args[k], row);
+            is_null |= call->args[k].kind == KIND_NULL;
+        }
+    }
+    return !is_null || call->expr->function->sees_nulls;
+}
+
 static bool call_for_rows(Evaluator *evaluator, const Expr *expr, const Vector *args, Selection rows, Value *results) {
     const Function *function = expr->function;
+    Value constants[FUNCTION_MAX_ARGUMENTS];
+    uint64_t settled = 0;
     Call call;
     call.evaluator = evaluator;
     call.expr = expr;
     call.variant = function->variant;
     size_t last = strlen(function->takes) - 1;
     for (uint32_t i = 0; i < rows.count; i++) {
-        bool is_null = false;
-        for (uint32_t k = 0; k < expr->count; k++) {
-            call.args[k] = vector_get(&args[k], rows.rows[i]);
-            is_null |= call.args[k].kind == KIND_NULL && !function->sees_nulls;
-        }
         results[i] = (Value){0};
-        for (uint32_t k = 0; !is_null && k < expr->count; k++)
+        if (!fetch_arguments(&call, args, rows.rows[i], constants, settled))
+            continue;
+        for (uint32_t k = 0; k < expr->count; k++) {
+            if (settled >> k & 1)
+                continue;
             if (!coerce(evaluator, expr->args[k], function->takes[MIN(k, last)], &call.args[k]))
                 return false;
-        if (!is_null && !function->call(&call, &results[i]))
+            if (expr->args[k]->kind == EXPR_CONSTANT) {
+                constants[k] = call.args[k];
+                settled |= UINT64_C(1) << k;
+            }
+        }
+        if (!function->call(&call, &results[i]))
             return false;
     }
     return true;

@@ -268,7 +268,9 @@ static bool start(Input *input, Error *error) {
     bool has_vhost = false;
     for (Slice rest = input->head; rest.size && !has_vhost;) {
         size_t end = line_first_end(&input->rule, rest);
-        const uint8_t *time = memmem(rest.data, end, " [", 2);
+        const uint8_t *space = memchr(rest.data, ' ', end);
+        bool is_usual = space && load32(space) == load32(" - -") && load16(space + 4) == load16(" [");
+        const uint8_t *time = is_usual ? NULL : memmem(rest.data, end, " [", 2);
         has_vhost = time && starts_with_vhost(rest.data, 0, (size_t)(time - rest.data)) &&
                     memmem(time, end - (size_t)(time - rest.data), "] \"", 3);
         rest = slice_from(rest, end + line_terminator_size(&input->rule, rest, end));

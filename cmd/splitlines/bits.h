@@ -4,6 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/cpu.h"
+#include "base/scan.h"
 
 /* Each bit becomes the parity of the bits up to it. */
 ALWAYS_INLINE uint64_t bits_prefix_xor(CpuLevel level, uint64_t bits) {
@@ -16,10 +17,7 @@ ALWAYS_INLINE uint64_t bits_prefix_xor(CpuLevel level, uint64_t bits) {
     }
 #endif
     (void)level;
-#pragma GCC unroll 6
-    for (unsigned shift = 1; shift < 64; shift *= 2)
-        bits ^= bits << shift;
-    return bits;
+    return scan_prefix_xor(bits);
 }
 
 /* The place of the set bit that has `lower` set bits below it, which must exist. */

@@ -144,7 +144,7 @@ static bool split(Parser *parser, Error *error) {
 static int64_t glance(Glance *glance, Slice record) {
     JsonItems items = json_items(record);
     for (Slice key, value; items.is_object && json_next(&items, &key, &value);)
-        if (slice_equal((Slice){key.data + 1, key.size - 2}, glance->key)) {
+        if (key.size - 2 == glance->key.size && equal_padded(key.data + 1, glance->key.data, glance->key.size)) {
             size_t quoted = value.data[0] == '"';
             return times_read_seconds(&glance->times, (Slice){value.data + quoted, value.size - 2 * quoted});
         }

@@ -58,6 +58,15 @@ static inline int64_t times_seconds_of(const TimeReader *reader, const Value *ti
 
 /* The whole seconds of such a value, or NO_TIME. */
 static inline int64_t times_read_seconds(TimeReader *reader, Slice text) {
+    /* The usual spelling, 2026-03-01T10:00:00[.5]Z, on a known day. */
+    if (reader->date_size == 10 && text.size - 20 <= 9 && text.size != 21 && text.data[text.size - 1] == 'Z' &&
+        load64(text.data) == load64(reader->date) && load16(text.data + 8) == load16(reader->date + 8) &&
+        text.data[10] == 'T' &&
+        (text.size == 20 || (text.data[19] == '.' && number_parse_short(text.data + 20, text.size - 21) >= 0))) {
+        int32_t clock = times_read_clock(text.data + 11);
+        if (clock >= 0)
+            return reader->midnight + clock;
+    }
     Value time;
     return times_read(reader, text, &time) ? times_seconds_of(reader, &time) : NO_TIME;
 }

@@ -35,6 +35,14 @@ const ScanKernels *scan_kernels(void);
 
 static inline bool scan_test(const uint64_t *bitmap, size_t at) { return bitmap[at / 64] >> at % 64 & 1; }
 
+/* Each bit becomes the XOR of itself and all below it, which turns the marks of quotes into those of their insides. */
+static inline uint64_t scan_prefix_xor(uint64_t bits) {
+#pragma GCC unroll 6
+    for (unsigned shift = 1; shift < 64; shift *= 2)
+        bits ^= bits << shift;
+    return bits;
+}
+
 /* At least 57 bits, from bit `from` up. */
 static inline uint64_t scan_window(const uint64_t *bitmap, size_t from) {
     return load64((const uint8_t *)bitmap + from / 8) >> from % 8;

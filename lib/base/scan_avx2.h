@@ -96,7 +96,7 @@ TARGET_AVX2 static const uint8_t *find_avx2(Slice text, Slice needle) {
             size_t start = at + _tzcnt_u32(bits);
             if (start >= starts)
                 return NULL;
-            if (memcmp(text.data + start, needle.data, needle.size) == 0)
+            if (last < 2 || memcmp(text.data + start, needle.data, needle.size) == 0)
                 return text.data + start;
             wasted += needle.size;
             if (wasted > 4 * at + 4096)

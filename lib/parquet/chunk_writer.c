@@ -5,7 +5,14 @@
 #include "parquet/bits.h"
 #include "parquet/bounds.h"
 
-enum { FIRST_SLOTS = 16, ZSTD_LEVEL = 1, BLOOM_BITS = 11, LOOK_AHEAD = 64, SMALL_TABLE = 2048, TRIAL_VALUES = 4096 };
+enum {
+    FIRST_SLOTS = 16,
+    ZSTD_LEVEL = 1,
+    BLOOM_BITS = 11,
+    LOOK_AHEAD = 64,
+    SMALL_DICTIONARY = 16 * 1024,
+    TRIAL_VALUES = 4096
+};
 
 typedef struct {
     uint32_t start, size;
@@ -26,28 +33,34 @@ void page_packer_free(PagePacker *packer) {
     buffer_free(&packer->body);
 }
 
-static void each_scratch_buffer(ChunkWriter *chunk, void (*action)(Buffer *buffer)) {
-    Buffer *all[] = {&chunk->entries, &chunk->entry_bytes, &chunk->slots, &chunk->definitions,
-                     &chunk->codes,   &chunk->repetitions, &chunk->plain};
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        action(all[i]);
+enum { SCRATCH_BUFFERS = 7, ALL_BUFFERS = 11 };
+
+static Buffer *buffer_of(ChunkWriter *chunk, size_t index) {
+    Buffer *all[ALL_BUFFERS] = {&chunk->slots,  &chunk->entries,         &chunk->entry_bytes, &chunk->definitions,
+                                &chunk->codes,  &chunk->repetitions,     &chunk->plain,       &chunk->pages,
+                                &chunk->hashes, &chunk->dictionary_page, &chunk->data_pages};
+    return all[index];
 }
 
-static void each_buffer(ChunkWriter *chunk, void (*action)(Buffer *buffer)) {
-    Buffer *results[] = {&chunk->pages, &chunk->hashes, &chunk->dictionary_page, &chunk->data_pages};
-    for (size_t i = 0; i < COUNT_OF(results); i++)
-        action(results[i]);
-    each_scratch_buffer(chunk, action);
+void chunk_swap_scratch(ChunkWriter *a, ChunkWriter *b) {
+    for (size_t i = 0; i < SCRATCH_BUFFERS; i++) {
+        Buffer held = *buffer_of(a, i);
+        *buffer_of(a, i) = *buffer_of(b, i);
+        *buffer_of(b, i) = held;
+    }
 }
 
-static void empty(Buffer *buffer) { buffer->size = 0; }
+void chunk_free(ChunkWriter *chunk) {
+    for (size_t i = 0; i < ALL_BUFFERS; i++)
+        buffer_free(buffer_of(chunk, i));
+}
 
-void chunk_free_scratch(ChunkWriter *chunk) { each_scratch_buffer(chunk, buffer_free); }
-
-void chunk_free(ChunkWriter *chunk) { each_buffer(chunk, buffer_free); }
-
+/* The slots start as many as the last chunk needed. */
 void chunk_start(ChunkWriter *chunk, const Branch *leaf, uint32_t page_limit) {
-    each_buffer(chunk, empty);
+    size_t slots_size = chunk->slots.size;
+    for (size_t i = 0; i < ALL_BUFFERS; i++)
+        buffer_of(chunk, i)->size = 0;
+    buffer_append_repeated(&chunk->slots, 0, slots_size);
     chunk->leaf = leaf;
     chunk->physical = typing_physical(&leaf->type);
     chunk->uses_codes = chunk->physical != PHYSICAL_BOOLEAN;
@@ -88,8 +101,10 @@ static void note_hash(ChunkWriter *chunk, Slice plain) {
         buffer_append_number(&chunk->hashes, bloom_hash(plain), 8);
 }
 
+/* Its top four bits are the size of a short value, which the word does not show. */
 static inline uint32_t hash_plain(Slice plain) {
-    return (uint32_t)(plain.size <= 8 ? hash_word(load_short(plain.data, plain.size)) >> 32 : hash_padded(plain));
+    return plain.size <= 8 ? (uint32_t)(hash_word(load_short(plain.data, plain.size)) >> 36 | plain.size << 28)
+                           : (uint32_t)hash_padded(plain) | 0xf0000000;
 }
 
 static uint32_t add_entry(ChunkWriter *chunk, DictionarySlot *slot, Slice plain, uint32_t hash) {
@@ -98,18 +113,21 @@ static uint32_t add_entry(ChunkWriter *chunk, DictionarySlot *slot, Slice plain,
     buffer_append(&chunk->entries, &entry, sizeof entry);
     chunk->codes.failed |= chunk->entry_bytes.failed || chunk->entries.failed;
     if (!chunk->codes.failed)
-        *slot = (DictionarySlot){hash, (uint32_t)BUFFER_COUNT(&chunk->entries, Entry), entry.start, entry.size};
+        *slot = (DictionarySlot){hash, (uint32_t)BUFFER_COUNT(&chunk->entries, Entry),
+                                 plain.size <= 8 ? load_short(plain.data, plain.size) : entry.start | plain.size << 32};
     note_hash(chunk, plain);
     return slot->number - 1;
 }
 
 /* The table must have room for one more. */
-ALWAYS_INLINE uint32_t find_code(ChunkWriter *chunk, Slice plain, uint32_t hash) {
-    DictionarySlot *slots = BUFFER_ITEMS(&chunk->slots, DictionarySlot);
-    size_t mask = BUFFER_COUNT(&chunk->slots, DictionarySlot) - 1, at = hash & mask;
+ALWAYS_INLINE uint32_t find_code(ChunkWriter *chunk, DictionarySlot *slots, size_t mask, Slice plain, uint32_t hash) {
+    size_t at = hash & mask;
     for (; slots[at].number; at = (at + 1) & mask)
-        if (slots[at].hash == hash && slots[at].size == plain.size &&
-            equal_padded(chunk->entry_bytes.data + slots[at].start, plain.data, plain.size))
+        if (slots[at].hash == hash &&
+            (plain.size <= 8
+                 ? slots[at].word == load_short(plain.data, plain.size)
+                 : slots[at].word >> 32 == plain.size &&
+                       equal_padded(chunk->entry_bytes.data + (uint32_t)slots[at].word, plain.data, plain.size)))
             return slots[at].number - 1;
     return add_entry(chunk, &slots[at], plain, hash);
 }
@@ -265,17 +283,19 @@ static void add_coded(ChunkWriter *chunk, const Slice *plains, size_t count) {
     chunk->codes.failed |= chunk->slots.failed;
     if (chunk->codes.failed)
         return;
-    const DictionarySlot *slots = BUFFER_ITEMS(&chunk->slots, DictionarySlot);
+    DictionarySlot *slots = BUFFER_ITEMS(&chunk->slots, DictionarySlot);
     size_t mask = BUFFER_COUNT(&chunk->slots, DictionarySlot) - 1;
     for (size_t i = 0; i < count; i++) {
         hashes[i] = plains[i].data ? hash_plain(plains[i]) : 0;
         __builtin_prefetch(slots + (hashes[i] & mask));
     }
-    for (size_t i = 0; mask > SMALL_TABLE && i < count; i++)
-        __builtin_prefetch(chunk->entry_bytes.data + slots[hashes[i] & mask].start);
+    for (size_t i = 0; chunk->physical == PHYSICAL_BYTES && chunk->entry_bytes.size > SMALL_DICTIONARY && i < count;
+         i++)
+        __builtin_prefetch(chunk->entry_bytes.data +
+                           MIN((uint32_t)slots[hashes[i] & mask].word, chunk->entry_bytes.size));
     for (size_t i = 0; i < count; i++)
         if (plains[i].data)
-            *code++ = find_code(chunk, plains[i], hashes[i]);
+            *code++ = find_code(chunk, slots, mask, plains[i], hashes[i]);
     chunk->codes.size += 4 * (size_t)(code - codes);
     chunk->page_values += (uint32_t)(code - codes);
 }

@@ -17,7 +17,7 @@ void page_packer_free(PagePacker *packer);
 
 typedef struct {
     uint32_t hash, number; /* the number of an entry, plus one */
-    uint32_t start, size;  /* of its bytes */
+    uint64_t word;         /* a short entry's bytes; else where they start, and their size in the upper half */
 } DictionarySlot;
 
 /* Zero-initialise it to start. It keeps its memory from one chunk to the next. */
@@ -62,8 +62,8 @@ bool chunk_add_rows(ChunkWriter *chunk, const Slice *plains, size_t count, PageP
 bool chunk_finish(ChunkWriter *chunk, PagePacker *packer, Error *error);
 /* For a chunk stored at `offset`: appends its indexes to `extras`, stored at `extras_offset`, and its ColumnChunk. */
 void chunk_describe(const ChunkWriter *chunk, uint64_t offset, Buffer *extras, uint64_t extras_offset, Buffer *footer);
-/* Frees what a finished chunk no longer needs. */
-void chunk_free_scratch(ChunkWriter *chunk);
+/* Between chunks that are finished or not yet started: exchanges the memory that they need in between. */
+void chunk_swap_scratch(ChunkWriter *a, ChunkWriter *b);
 void chunk_free(ChunkWriter *chunk);
 
 #endif

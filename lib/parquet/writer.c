@@ -37,7 +37,7 @@ typedef struct {
     SpoolReader reader;
     bool *wanted;
     Needs *needs;
-    ChunkWriter *chunks;
+    ChunkWriter *chunks; /* by leaf, and as many again that only hold scratch memory between stripes */
     PagePacker packer;
     PlainScratch scratch;
 } Group;
@@ -60,7 +60,7 @@ static Step next_group(void *context, void *job, Error *error) {
 
 static void release_group(void *job) {
     Group *group = job;
-    for (size_t i = 0; group->chunks && i < group->leaf_count; i++)
+    for (size_t i = 0; group->chunks && i < 2 * group->leaf_count; i++)
         chunk_free(&group->chunks[i]);
     free(group->chunks);
     free(group->needs);
@@ -248,19 +248,21 @@ static bool encode_batch(void *context, const Batch *batch, Arena *arena, Error 
 /* Encodes the columns from `first` up to `end`. */
 static bool encode_stripe(const Spool *spool, Group *group, uint32_t first, uint32_t end, Error *error) {
     const Branch *root = &group->layout->root;
+    ChunkWriter *spares = group->chunks + group->leaf_count;
     uint32_t first_leaf = root->children[first].first_leaf, end_leaf = root->children[end - 1].end_leaf;
     /* Every leaf has a page in hand, so many leaves get short ones. */
     uint32_t page_rows =
         MAX(MIN(PAGE_CELLS / (end_leaf - first_leaf + 1), (uint32_t)PAGE_ROWS), (uint32_t)FEW_PAGE_ROWS);
     for (uint32_t i = 0; i < root->type.child_count; i++)
         group->wanted[i] = i >= first && i < end;
-    for (uint32_t i = first_leaf; i < end_leaf; i++)
+    for (uint32_t i = first_leaf; i < end_leaf; i++) {
+        chunk_swap_scratch(&group->chunks[i], &spares[i - first_leaf]);
         chunk_start(&group->chunks[i], layout_leaf(group->layout, i), page_rows);
+    }
     bool encoded = spool_read(spool, group->runs, group->run_count, &group->reader, error);
-    for (uint32_t i = first_leaf; encoded && i < end_leaf; i++) {
-        encoded = chunk_finish(&group->chunks[i], &group->packer, error);
-        if (end - first < root->type.child_count)
-            chunk_free_scratch(&group->chunks[i]);
+    for (uint32_t i = first_leaf; i < end_leaf; i++) {
+        encoded = encoded && chunk_finish(&group->chunks[i], &group->packer, error);
+        chunk_swap_scratch(&group->chunks[i], &spares[i - first_leaf]);
     }
     return encoded;
 }
@@ -271,7 +273,7 @@ static bool encode_group(void *context, void *job, Error *error) {
     uint32_t columns = group->layout->root.type.child_count,
              step = MAX(columns / MOST_STRIPES + 1, (uint32_t)STRIPE_COLUMNS);
     if (!group->chunks) {
-        group->chunks = calloc(group->leaf_count + 1, sizeof(ChunkWriter));
+        group->chunks = calloc(2 * group->leaf_count + 1, sizeof(ChunkWriter));
         group->wanted = calloc(columns + 1, sizeof(bool));
     }
     bool encoded = (group->chunks && group->wanted) || error_memory(error);

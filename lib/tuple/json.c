@@ -1,5 +1,6 @@
 #include "tuple/json.h"
 
+#include "base/scan.h"
 #include "base/text.h"
 
 static int32_t read_hex(const uint8_t *at, const uint8_t *end) {
@@ -146,6 +147,30 @@ bool json_to_value(Slice text, Value *value, Arena *arena) {
     return room;
 }
 
+/* In text that is taken to be valid, it is enough to count the brackets outside strings. */
+static const uint8_t *pass_nested(const uint8_t *start, const uint8_t *end) {
+    enum { WORDS = 4, SIZE = 64 * WORDS };
+    uint64_t quotes[WORDS + 2], escapes[WORDS + 2], openers[WORDS + 2], closers[WORDS + 2], in_string = 0;
+    const uint8_t bytes[] = {'"', '\\', *start, *start + 2};
+    int64_t depth = 0;
+    for (const uint8_t *at = start; at < end; at += SIZE) {
+        Slice part = {at, MIN((size_t)(end - at), (size_t)SIZE)};
+        scan_kernels()->mark(part, bytes, COUNT_OF(bytes), (uint64_t *const[]){quotes, escapes, openers, closers});
+        for (size_t i = 0; 64 * i < part.size; i++) {
+            if (escapes[i])
+                return json_skip_value(start, end);
+            uint64_t inside = scan_prefix_xor(quotes[i]) ^ in_string;
+            in_string = 0 - (inside >> 63);
+            for (uint64_t brackets = (openers[i] | closers[i]) & ~inside; brackets; brackets &= brackets - 1) {
+                depth += openers[i] & brackets & (0 - brackets) ? 1 : -1;
+                if (!depth)
+                    return at + 64 * i + __builtin_ctzll(brackets) + 1;
+            }
+        }
+    }
+    return NULL;
+}
+
 JsonItems json_items(Slice text) {
     const uint8_t *end = text.data + text.size, *at = json_skip_blanks(text.data, end);
     bool nested = at < end && (*at == '{' || *at == '[');
@@ -161,7 +186,7 @@ bool json_next(JsonItems *items, Slice *key, Slice *value) {
         *key = slice_between(at, key_end);
         at = json_skip_blanks(colon + 1, end);
     }
-    const uint8_t *value_end = at < end && (*at | 0x20) != '{' ? skip_scalar(at, end) : json_skip_value(at, end);
+    const uint8_t *value_end = at == end ? NULL : (*at | 0x20) == '{' ? pass_nested(at, end) : skip_scalar(at, end);
     if (!value_end)
         return false;
     *value = slice_between(at, value_end);

@@ -34,7 +34,7 @@ typedef struct {
 } JsonItems;
 
 JsonItems json_items(Slice text);
-/* Gives the texts of the next key, in an object, and value. False at the end, or at a fault. */
+/* Gives the texts of the next key, in an object, and value. False at the end. Nested values are not checked. */
 bool json_next(JsonItems *items, Slice *key, Slice *value);
 
 #endif
