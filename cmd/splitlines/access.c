@@ -254,10 +254,23 @@ static bool split(Parser *parser, Error *error) {
     return split_lines(parser, &access) && parser_drop_faults(parser, error) && set_fields(parser, &access, error);
 }
 
+/* Where the time starts, if the line starts as nearly all do: a short client and " - - [". Else 0. */
+static inline size_t find_usual_time(Slice line) {
+    const uint64_t ones = UINT64_MAX / 255;
+    uint64_t first = load64(line.data) ^ ones * ' ', second = load64(line.data + 8) ^ ones * ' ';
+    first = (first - ones) & ~first & ones * 0x80;
+    second = ((second - ones) & ~second & ones * 0x80) | UINT64_C(1) << 63;
+    size_t space = (size_t)(first ? __builtin_ctzll(first) : 64 + __builtin_ctzll(second)) / 8;
+    bool is_usual =
+        space + 6 + WEB_TIME_SIZE + 3 <= line.size && load64(line.data + space) << 16 == load64("\0\0 - - [");
+    return is_usual ? space + 6 : 0;
+}
+
 static int64_t glance(Glance *glance, Slice line) {
-    const uint8_t *quote = memchr(line.data, '"', line.size);
+    size_t usual = find_usual_time(line);
+    const uint8_t *quote = usual ? line.data + usual + WEB_TIME_SIZE + 2 : memchr(line.data, '"', line.size);
     int64_t seconds;
-    return quote && quote - line.data >= WEB_TIME_SIZE + 4 && load16(quote - 2) == load16("] ") &&
+    return quote && quote - line.data >= WEB_TIME_SIZE + 4 && load32(quote - 3) >> 8 == load32("] \"") &&
                    quote[-WEB_TIME_SIZE - 3] == '[' && web_time_read(&glance->day, quote - WEB_TIME_SIZE - 2, &seconds)
                ? seconds
                : NO_TIME;
@@ -268,9 +281,7 @@ static bool start(Input *input, Error *error) {
     bool has_vhost = false;
     for (Slice rest = input->head; rest.size && !has_vhost;) {
         size_t end = line_first_end(&input->rule, rest);
-        const uint8_t *space = memchr(rest.data, ' ', end);
-        bool is_usual = space && load32(space) == load32(" - -") && load16(space + 4) == load16(" [");
-        const uint8_t *time = is_usual ? NULL : memmem(rest.data, end, " [", 2);
+        const uint8_t *time = find_usual_time((Slice){rest.data, end}) ? NULL : memmem(rest.data, end, " [", 2);
         has_vhost = time && starts_with_vhost(rest.data, 0, (size_t)(time - rest.data)) &&
                     memmem(time, end - (size_t)(time - rest.data), "] \"", 3);
         rest = slice_from(rest, end + line_terminator_size(&input->rule, rest, end));

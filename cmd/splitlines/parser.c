@@ -33,10 +33,11 @@ bool parser_begin(Parser *parser, const Input *input, Buffer *text, bool is_last
     parser->text = buffer_slice(text);
     parser->is_last = is_last;
     parser->ends_are_lines = true;
-    parser->has_candidates = false;
     parser->texts++;
     parser->at = parser->next_end = 0;
-    parser->has_all_marks = !(parser->plan && parser->plan->needs_time && input->format->glance && input->marked.size);
+    parser->has_all_marks = parser->has_candidates ||
+                            !(parser->plan && parser->plan->needs_time && input->format->glance && input->marked.size);
+    parser->has_candidates = false;
     if (!line_mark(&input->rule, parser->text, parser->has_all_marks ? input->marked : (Slice){0}, &parser->marks,
                    error))
         return false;
