@@ -31,10 +31,12 @@ xxhash.header := xxhash.h
 pcre2.header := pcre2.h
 pcre2.flags := -lpcre2-8
 
-# Snappy comes from its archive where it has one, since loading the C++ library takes longer than a small job does.
+# These come from their archives where they have them. Loading libraries is much of a small job's time, and these
+# add the fewest bytes for what they save.
+ARCHIVED := -lsnappy -lbrotlidec -ldeflate -lbz2
 archives = $(foreach flag,$(1),$(shell $(CC) -print-file-name=$(flag:-l%=lib%.a)))
 lacks_archive = $(filter-out /%,$(call archives,$(1)))
-linked = $(if $(STATIC),$(1) $(2),$(if $(or $(SHARED),$(filter-out -lsnappy,$(1)),$(call lacks_archive,$(1) $(2))),$(1),\
+linked = $(if $(STATIC),$(1) $(2),$(if $(or $(SHARED),$(filter-out $(ARCHIVED),$(1)),$(call lacks_archive,$(1) $(2))),$(1),\
 	$(call archives,$(1) $(2))))
 has_header = $(shell $(CC) $(CPPFLAGS) -DPCRE2_CODE_UNIT_WIDTH=8 -E $(1:%=-include %) -x c /dev/null >/dev/null 2>&1 && echo yes)
 WANTED := $(if $(filter all,$(WITHOUT)),,$(filter-out $(WITHOUT),$(OPTIONAL)))
@@ -52,7 +54,7 @@ COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) -pthread -fno-strict-aliasing -ffp-
 	-fdata-sections $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) -Wl,--gc-sections -Wl,--as-needed $(if $(STATIC),-static) $(LDFLAGS)
 LIBRARIES := $(foreach name,$(FOUND),$(call linked,$($(name).flags),$($(name).below))) \
-	-lz -lbz2 -llzma -static-libgcc -lm $(LDLIBS)
+	-lz $(call linked,-lbz2) -llzma -static-libgcc -lm $(LDLIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(foreach folder,$(1),$(folder)/*.c \
 	$(FOUND:%=$(folder)/with/%.c) $(MISSING:%=$(folder)/without/%.c))))
