@@ -82,6 +82,17 @@ now_line() {
 	gives 'cat status out.csv' 0 message one
 }
 
+@test "two signals at once, as timeout sends them, still end the stream whole" {
+	seq 3 >app.log
+	follow 'splitlines -F app.log | tuplecat'
+	sees 1 2 3
+	local follower
+	follower=$(pgrep -g "$(cat group)" -f '^[^ ]*( [^ ]*/)?splitlines -F')
+	kill -STOP "$follower" && kill -TERM "$follower" && kill -HUP "$follower" && kill -CONT "$follower"
+	eventually '[ -s status ]'
+	gives 'cat status said' 0
+}
+
 @test "heartbeats let --merge pass a quiet log, and a pipe can be followed" {
 	access_line 10:00:00 /quiet 200 1 >quiet.log
 	{ access_line 09:00:00 /a 200 1 && access_line 11:00:00 /b 200 1; } >busy.log

@@ -79,3 +79,17 @@
 @test "other containers are refused by name" {
 	fails 1 'zip archive' "printf 'PK\3\4....' | splitlines"
 }
+
+@test "among many operands, rows keep their order and the first fault is the one reported" {
+	local n
+	for n in $(seq 100 199); do access_line 10:00:00 "/$n" 200 1 >"$n.log"; done
+	: >100.log
+	: >150.log
+	same 'seq 101 199 | grep -v 150' 'splitlines -j 4 -c path ./*.log | tuplecat --no-header | tr -d /'
+	echo '{"a":1}' >160.log
+	printf 'PK\3\4' >180.log
+	fails 2 '160.log looks like jsonl' 'splitlines -j 4 ./*.log | tuplecat'
+	printed
+	rm 160.log
+	fails 1 '180.log: is a zip' 'splitlines -j 4 ./*.log | tuplecat'
+}

@@ -162,3 +162,17 @@ skips() {
 		gives "$slice --bad skip b.log >/dev/null & sleep 0.00$delay; : >b.log; wait \$!"
 	done
 }
+
+@test "every spelling of a line's start and of an ISO time is sliced by its own time" {
+	local start time window='--since 2021-03-04T10:00:00Z --until 2021-03-04T10:00:01Z'
+	for start in '::1 - -' '192.168.100.200 - -' '2001:db8::aaaa:1 - -' '2001:db8:aaaa:bbbb::1 - -' '10.0.0.1 - ann'; do
+		printf '%s [04/Mar/2021:%s +0000] "GET / HTTP/1.1" 200 %s\n' "$start" 09:59:59 0 "$start" 10:00:00 1 "$start" 10:00:01 0
+	done >a.log
+	gives "splitlines $window a.log | colscan -g bytes | tuplecat --no-header" '1\t5'
+	for time in 09:59:59Z 09:59:59.999999999Z 10:00:00Z 10:00:00.5Z 10:00:00.12345678Z 11:00:00+01:00 10:00:00+01:00 10:00:01Z; do
+		printf '{"time":"2021-03-%sT%s"}\n' 04 "$time" 04 "$time" 05 "$time"
+	done >a.jsonl
+	gives "splitlines $window a.jsonl | colscan -a 'count(*), count(distinct time)' | tuplecat --no-header" '8\t4'
+	printf '{"time":"2021-03-04T%s"}\n' 09:00:00Z 09:00:00.xZ 25:00:00Z >b.jsonl
+	fails 3 '2 bad records' "splitlines $window b.jsonl | tuplecat"
+}

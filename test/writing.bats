@@ -161,3 +161,21 @@
 	[ "$code" -eq 143 ]
 	gives 'ls -A out'
 }
+
+@test "a wide table with nested columns comes back from Parquet" {
+	awk 'BEGIN {
+		for (n = 0; n < 3000; n++)
+			for (c = 0; c < 130; c++) {
+				value = c % 48 == 0 ? "{\"a\":" n ",\"b\":[" c "]}" : c % 3 ? (n * c) % (c + 7) : "\"v" n % c "\""
+				printf "%s\"c%d\":%s%s", c ? "," : "{", c, value, c == 129 ? "}\n" : ""
+			}
+	}' >a.jsonl
+	local type='struct<a:long,b:list<int>>'
+	splitlines --schema "c0:$type,c48:$type,c96:$type" a.jsonl -o a.parquet
+	same 'cat a.jsonl' 'colscan a.parquet | tuplecat -t jsonl'
+}
+
+@test "short texts that differ only in trailing NULs stay apart in a Parquet dictionary" {
+	for _ in $(seq 20); do printf 'a\na\0\na\0\0\n\0\n\na\0\0\0\0\0\0\0\na\0\0\0\0\0\0\0\0\n'; done >a.txt
+	same 'cat a.txt' 'splitlines -f lines a.txt | tuplecat -t parquet | colscan | tuplecat'
+}

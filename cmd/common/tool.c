@@ -16,13 +16,20 @@ static const OutputFile *_Atomic guarded;
 static _Atomic bool ends_gently;
 static _Atomic unsigned patience;
 static _Atomic int asking_signal;
+static _Atomic Deadline asked_at;
+
+/* timeout(1) signals both the process and its group, which is one request and not a second. */
+enum { ECHO_MILLISECONDS = 250 };
 
 static void end_by_signal(int number) {
-    int none = 0;
-    if (ends_gently && number != SIGQUIT && number != SIGALRM &&
-        atomic_compare_exchange_strong(&asking_signal, &none, number)) {
-        alarm(patience);
-        return;
+    Deadline first = 0, now = deadline_in(0);
+    if (ends_gently && number != SIGQUIT && number != SIGALRM) {
+        if (atomic_compare_exchange_strong(&asked_at, &first, now)) {
+            asking_signal = number;
+            alarm(patience);
+        }
+        if (!first || now < first + ECHO_MILLISECONDS)
+            return;
     }
     const OutputFile *file = guarded;
     if (file && file->temporary[0])
@@ -39,7 +46,7 @@ void tool_end_gently(unsigned seconds) {
 
 bool tool_is_asked_to_end(void) { return asking_signal; }
 
-void tool_give_in(void) { end_by_signal(asking_signal); }
+void tool_give_in(void) { end_by_signal(SIGALRM); }
 
 void tool_is_ending(void) {
     patience = 0;

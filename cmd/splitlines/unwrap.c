@@ -89,9 +89,7 @@ static Step fill_unwrapped(Source *source, uint8_t *to, size_t room, size_t *siz
         if (!buffer_check(&unwrapper->out, error))
             return STEP_FAILED;
     }
-    *size = MIN(room, unwrapper->out.size - unwrapper->given);
-    memcpy(to, unwrapper->out.data + unwrapper->given, *size);
-    unwrapper->given += *size;
+    *size = slice_give(buffer_slice(&unwrapper->out), &unwrapper->given, to, room);
     return STEP_OK;
 }
 

@@ -53,10 +53,7 @@ static Step check_more(Checker *checker, Deadline deadline, Error *error) {
 static Step fill_checked(Source *source, uint8_t *to, size_t room, size_t *size, Deadline deadline, Error *error) {
     Checker *checker = (Checker *)source;
     Step step = checker->given < checker->checked ? STEP_OK : check_more(checker, deadline, error);
-    *size = MIN(room, checker->checked - checker->given);
-    if (*size)
-        memcpy(to, checker->tap->kept.data + checker->given, *size);
-    checker->given += *size;
+    *size = slice_give((Slice){checker->tap->kept.data, checker->checked}, &checker->given, to, room);
     return step;
 }
 

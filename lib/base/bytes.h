@@ -45,6 +45,15 @@ static inline Slice slice_between(const uint8_t *start, const uint8_t *end) {
 
 static inline Slice slice_from(Slice slice, size_t start) { return (Slice){slice.data + start, slice.size - start}; }
 
+/* Copies as much as there is room for, from `*given` on, moves that on, and returns how much. */
+static inline size_t slice_give(Slice slice, size_t *given, uint8_t *to, size_t room) {
+    size_t size = MIN(room, slice.size - *given);
+    if (size)
+        memcpy(to, slice.data + *given, size);
+    *given += size;
+    return size;
+}
+
 static inline bool slice_equal(Slice a, Slice b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }

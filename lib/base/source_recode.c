@@ -43,9 +43,7 @@ static Step fill_recoded(Source *source, uint8_t *to, size_t room, size_t *size,
     Step step = recode->converted_used < recode->converted.size ? STEP_OK : convert(recode, deadline, error);
     if (step != STEP_OK)
         return step;
-    *size = MIN(room, recode->converted.size - recode->converted_used);
-    memcpy(to, recode->converted.data + recode->converted_used, *size);
-    recode->converted_used += *size;
+    *size = slice_give(buffer_slice(&recode->converted), &recode->converted_used, to, room);
     return STEP_OK;
 }
 

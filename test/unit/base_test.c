@@ -1,6 +1,7 @@
 #include "base/crc32c.h"
 #include "base/pool.h"
 #include "base/scan.h"
+#include "base/text.h"
 #include "check.h"
 
 #include <sched.h>
@@ -94,5 +95,19 @@ static void the_pool_keeps_order_and_reports_the_first_failure(void) {
     }
 }
 
-const Test tests[] = {
-    TEST(each_kernel_agrees_with_a_plain_loop), TEST(the_pool_keeps_order_and_reports_the_first_failure), {0}};
+static void the_ascii_start_ends_at_the_first_other_byte(void) {
+    Buffer text = {0};
+    for (size_t plain = 0; plain < 100; plain++) {
+        text.size = 0;
+        random_text(&text, plain, slice_of("a\x7f\n"));
+        buffer_append_string(&text, "é and so on");
+        for (size_t size = 0; size <= text.size; size++)
+            CHECK(text_ascii_size((Slice){text.data, size}) == MIN(size, plain));
+    }
+    buffer_free(&text);
+}
+
+const Test tests[] = {TEST(the_ascii_start_ends_at_the_first_other_byte),
+                      TEST(each_kernel_agrees_with_a_plain_loop),
+                      TEST(the_pool_keeps_order_and_reports_the_first_failure),
+                      {0}};

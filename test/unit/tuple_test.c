@@ -1,5 +1,6 @@
 #include "base/crc32c.h"
 #include "random_values.h"
+#include "tuple/json.h"
 #include "tuple/order.h"
 #include "tuple/reader.h"
 #include "tuple/text_format.h"
@@ -158,10 +159,42 @@ static void sort_keys_order_as_comparisons_do(void) {
     buffer_free(&keys);
 }
 
+static void append_random_json(Buffer *out, unsigned depth) {
+    static const char *const pieces[] = {"}", "{", "]", "[", "words and more words", "\\\"", "\\\\"};
+    size_t kind = random_below(depth < 6 ? 4 : 2), known = COUNT_OF(pieces) - (random_below(30) ? 2 : 0);
+    buffer_append_byte(out, (uint8_t) "1\"[{"[kind]);
+    for (size_t i = 0, count = kind ? random_below(6) : 0; i < count; i++) {
+        buffer_append_string(out, kind == 1 ? pieces[random_below(known)] : i ? ", " : "");
+        buffer_append_string(out, kind == 3 ? "\"k\":" : "");
+        if (kind > 1)
+            append_random_json(out, depth + 1);
+    }
+    buffer_append_byte(out, (uint8_t) "0\"]}"[kind]);
+}
+
+static void json_items_end_where_they_were_written(void) {
+    Buffer text = {0};
+    for (int round = 0; round < 3000; round++) {
+        size_t ends[3];
+        text.size = 0;
+        for (size_t i = 0; i < COUNT_OF(ends); i++) {
+            buffer_append_byte(&text, i ? ',' : '[');
+            append_random_json(&text, 0);
+            ends[i] = text.size;
+        }
+        buffer_append_byte(&text, ']');
+        CHECK(json_skip_value(text.data, text.data + text.size) == text.data + text.size);
+        JsonItems items = json_items(buffer_slice(&text));
+        Slice key, item;
+        for (size_t i = 0; i < COUNT_OF(ends); i++)
+            CHECK(json_next(&items, &key, &item) && item.data + item.size == text.data + ends[i]);
+        CHECK(!json_next(&items, &key, &item));
+    }
+    buffer_free(&text);
+}
+
 const Test tests[] = {
-    TEST(every_kind_and_layout_round_trips),
-    TEST(every_cut_and_flipped_bit_is_an_error),
-    TEST(forged_frames_are_refused_or_harmless),
-    TEST(sort_keys_order_as_comparisons_do),
-    {0},
+    TEST(json_items_end_where_they_were_written), TEST(every_kind_and_layout_round_trips),
+    TEST(every_cut_and_flipped_bit_is_an_error),  TEST(forged_frames_are_refused_or_harmless),
+    TEST(sort_keys_order_as_comparisons_do),      {0},
 };
