@@ -106,3 +106,11 @@ in_parts() {
 	fails 2 'need a regular file' 'seq 9 | splitlines --split 1/2'
 	fails 2 'with K from 1 to N' 'seq 9 >n; splitlines --split 0/2 n'
 }
+
+@test "each split of several Parquet files has the columns of them all, however long their schemas" {
+	{ seq -f 'a_long_column_name_%.0f' -s , 600 && seq -s , 600; } | splitlines -f csv -o 1.parquet
+	generate csv 2000 | splitlines -f csv -o 2.parquet
+	printf 'last\n1\n' | splitlines -f csv -o 3.parquet
+	same 'colscan ./?.parquet | tuplecat --no-header' \
+		"for part in 1 2 3 4 5; do colscan --split \$part/5 ./?.parquet | tuplecat --no-header; done"
+}

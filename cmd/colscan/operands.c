@@ -150,7 +150,10 @@ bool operands_open_parquet(Operands *operands, size_t index, ParquetInput *input
     if (is_kept)
         input->file = operands->first_file;
     operands->has_first_file &= !is_kept;
-    bool opened = (is_kept || parquet_open(&input->file, descriptor, error)) && place_columns(operands, input, error);
+    /* Each split needs the columns of every file, but the row groups only of its own. */
+    bool is_others = range_is_empty(input->operand->range) && !operands->settings->describe;
+    bool opened = (is_kept || (is_others ? parquet_open_schema : parquet_open)(&input->file, descriptor, error)) &&
+                  place_columns(operands, input, error);
     input->file.int96_zone = operands->int96_zone;
     return opened || error_place(error, "%s", source_display_name(path));
 }

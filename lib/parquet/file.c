@@ -7,13 +7,18 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
-enum { TRAILER_SIZE = 8, DICTIONARY_ENCODINGS = 1 << ENCODING_PLAIN_DICTIONARY | 1 << ENCODING_RLE_DICTIONARY };
+enum {
+    TRAILER_SIZE = 8,
+    USUAL_SCHEMA_SIZE = 8 * 1024,
+    DICTIONARY_ENCODINGS = 1 << ENCODING_PLAIN_DICTIONARY | 1 << ENCODING_RLE_DICTIONARY
+};
 
 typedef struct {
     ParquetFile *file;
     Buffer elements, groups, chunks, orders;
     Slice spark_version;
     bool is_encrypted, has_outside_chunks;
+    bool stops_at_schema;
 } Footer;
 
 static void read_logical(Thrift *field, Element *element) {
@@ -187,7 +192,8 @@ static void read_list_item(Footer *footer, int id, Thrift *item) {
 
 static bool read_footer(Footer *footer, Slice bytes, Error *error) {
     Cursor cursor = cursor_over(bytes);
-    for (Thrift field = thrift_top(&cursor); thrift_next(&field);) {
+    for (Thrift field = thrift_top(&cursor);
+         !(footer->stops_at_schema && footer->elements.size) && thrift_next(&field);) {
         for (Thrift item = thrift_list(&field); thrift_next(&item);)
             read_list_item(footer, field.id, &item);
         if (field.id == 3)
@@ -209,13 +215,13 @@ static bool check_group(const ParquetFile *file, RowGroup *group, Error *error) 
     int64_t size = 0;
     for (uint32_t i = 0; i < file->leaf_count; i++) {
         const Chunk *chunk = &group->chunks[i];
-        Excerpt name = text_excerpt(file->leaves[i].path);
+        Slice name = file->leaves[i].path;
         if (group->rows && (chunk->bytes.offset < 4 || chunk->bytes.offset > file->data_end ||
                             chunk->bytes.size > file->data_end - chunk->bytes.offset))
-            return error_set(error, "column '%s': its data lies outside the file", name.text);
+            return error_set(error, "column '%s': its data lies outside the file", text_excerpt(name).text);
         if (file->leaves[i].max_repetition ? chunk->values < group->rows : chunk->values != group->rows)
-            return error_set(error, "column '%s': it has %" PRId64 " values for %" PRId64 " rows", name.text,
-                             chunk->values, group->rows);
+            return error_set(error, "column '%s': it has %" PRId64 " values for %" PRId64 " rows",
+                             text_excerpt(name).text, chunk->values, group->rows);
         size += group->rows ? chunk->bytes.size : 0;
     }
     group->size = group->size > 0 && group->size <= file->data_end ? group->size : size;
@@ -262,7 +268,7 @@ static void note_writer(const Footer *footer) {
         file->leaves[i].order = footer->orders.data[i];
 }
 
-static bool fetch_footer(ParquetFile *file, Slice *bytes, Error *error) {
+static bool fetch_footer(ParquetFile *file, size_t most, Slice *bytes, Error *error) {
     uint8_t trailer[TRAILER_SIZE] = {0};
     if (file->size >= 4 + TRAILER_SIZE &&
         !file_read_at(file->descriptor, trailer, sizeof trailer, file->size - sizeof trailer, error))
@@ -276,21 +282,23 @@ static bool fetch_footer(ParquetFile *file, Slice *bytes, Error *error) {
         return error_set(error, "the Parquet footer is damaged: it claims to be larger than the file");
     if (size > PARQUET_MAX_FOOTER)
         return error_set(error, "the Parquet footer is over the limit of %d MiB", PARQUET_MAX_FOOTER >> 20);
-    uint8_t *room = arena_allocate(&file->arena, size);
     file->data_end = (int64_t)(file->size - TRAILER_SIZE - size);
+    size = MIN(size, most);
+    uint8_t *room = arena_allocate(&file->arena, size);
     *bytes = (Slice){room, size};
     return room ? file_read_at(file->descriptor, room, size, (uint64_t)file->data_end, error) : error_memory(error);
 }
 
-bool parquet_open(ParquetFile *file, int descriptor, Error *error) {
+static bool open_file(ParquetFile *file, int descriptor, bool stops_at_schema, Error *error) {
     struct stat status;
     *file = (ParquetFile){.descriptor = descriptor, .identity = dictionary_new_identity()};
     if (fstat(descriptor, &status) != 0)
         return error_system(error, "cannot read");
     file->size = (uint64_t)status.st_size;
-    Footer footer = {.file = file};
+    Footer footer = {.file = file, .stops_at_schema = stops_at_schema};
     Slice bytes;
-    bool opened = fetch_footer(file, &bytes, error) && read_footer(&footer, bytes, error) &&
+    bool opened = fetch_footer(file, stops_at_schema ? USUAL_SCHEMA_SIZE : SIZE_MAX, &bytes, error) &&
+                  read_footer(&footer, bytes, error) &&
                   parquet_build_schema(file, BUFFER_ITEMS(&footer.elements, Element),
                                        BUFFER_COUNT(&footer.elements, Element), error) &&
                   take_groups(&footer, error);
@@ -301,6 +309,15 @@ bool parquet_open(ParquetFile *file, int descriptor, Error *error) {
     buffer_free(&footer.chunks);
     buffer_free(&footer.orders);
     return opened;
+}
+
+bool parquet_open(ParquetFile *file, int descriptor, Error *error) { return open_file(file, descriptor, false, error); }
+
+bool parquet_open_schema(ParquetFile *file, int descriptor, Error *error) {
+    if (open_file(file, descriptor, true, error))
+        return true;
+    parquet_close(file);
+    return parquet_open(file, descriptor, error);
 }
 
 void parquet_close(ParquetFile *file) { arena_free(&file->arena); }

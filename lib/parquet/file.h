@@ -75,6 +75,8 @@ typedef struct {
 
 /* Reads and checks the footer. Errors name no file. Close it either way. */
 bool parquet_open(ParquetFile *file, int descriptor, Error *error);
+/* The same, but it may stop after the schema, which starts the footer, and then shows no row groups. */
+bool parquet_open_schema(ParquetFile *file, int descriptor, Error *error);
 void parquet_close(ParquetFile *file);
 
 /* Sets the schema, the columns and the leaves from the elements, which are in depth-first order. */

@@ -11,6 +11,9 @@ for ending in log log.gz log.bz2; do
 	for _ in $(seq 10); do cat "day.$ending"; done >"all.$ending"
 done
 splitlines all.log -o all.parquet
+# A folder of as many bytes as the text has.
+mkdir -p all.many.parquet
+for copy in $(seq 16); do ln -f all.parquet "all.many.parquet/$copy.parquet"; done
 
 query=(-j 1 -g status -a 'count(*), sum(bytes)')
 scan() {
@@ -27,9 +30,9 @@ cpu_seconds() {
 }
 
 printf 'file\tMB\tone run (s)\t64 splits (s)\tratio\tper split (ms)\n'
-for file in all.log all.log.gz all.log.bz2 all.parquet; do
-	echo "$file $(wc -c <"$file") $(cpu_seconds 1) $(cpu_seconds 64)" |
+for file in all.log all.log.gz all.log.bz2 all.parquet all.many.parquet; do
+	echo "$file $(du -lbs "$file" | cut -f 1) $(cpu_seconds 1) $(cpu_seconds 64)" |
 		awk '{ printf "%s\t%d\t%.2f\t%.2f\t%.2f\t%.1f\n", $1, $2 / 1e6, $3, $4, $4 / $3, ($4 - $3) / 64 * 1000 }'
 	cmp 1.tsv 64.tsv
 done
-rm day.log* all.*
+rm -r day.log* all.*
