@@ -56,6 +56,28 @@ static bool is_direct(const Keys *keys, uint64_t word, uint32_t shape) {
     return shape == KIND_LONG && word < keys->direct_limit;
 }
 
+/* In steps, so that the slots are fetched while others are worked on. */
+static void place_entries(Keys *keys, uint32_t first, uint32_t count) {
+    const Entry *entries = BUFFER_ITEMS(&keys->entries, Entry) + first;
+    size_t homes[LOOK_AHEAD];
+    for (uint32_t i = 0; i < count; i++) {
+        Entry entry = entries[i];
+        homes[i] = is_direct(keys, entry.word, entry.shape)
+                       ? 0
+                       : home(keys, is_stored(entry.shape) ? hash_padded(stored_text(keys, entry.word))
+                                                           : word_probe(entry.word, entry.shape).hash);
+        __builtin_prefetch(&keys->slots[homes[i]], 1);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (is_direct(keys, entries[i].word, entries[i].shape))
+            continue;
+        size_t at = homes[i];
+        while (keys->slots[at].shape)
+            at = (at + 1) & (keys->capacity - 1);
+        keys->slots[at] = (KeySlot){entries[i].word, entries[i].shape, first + i};
+    }
+}
+
 static bool grow(Keys *keys) {
     size_t capacity = MAX(2 * keys->capacity, (size_t)256);
     free(keys->slots);
@@ -66,16 +88,8 @@ static bool grow(Keys *keys) {
     /* With calloc each page would be read before it is written, and so fault twice and interrupt the other threads. */
     if (keys->slots)
         memset(keys->slots, 0, capacity * sizeof *keys->slots);
-    for (uint32_t number = 0; keys->slots && number < keys->count; number++) {
-        Entry entry = BUFFER_ITEMS(&keys->entries, Entry)[number];
-        if (is_direct(keys, entry.word, entry.shape))
-            continue;
-        size_t at = home(keys, is_stored(entry.shape) ? hash_padded(stored_text(keys, entry.word))
-                                                      : word_probe(entry.word, entry.shape).hash);
-        while (keys->slots[at].shape)
-            at = (at + 1) & (capacity - 1);
-        keys->slots[at] = (KeySlot){entry.word, entry.shape, number};
-    }
+    for (size_t first = 0; keys->slots && first < keys->count; first += LOOK_AHEAD)
+        place_entries(keys, (uint32_t)first, (uint32_t)MIN(keys->count - first, (size_t)LOOK_AHEAD));
     return keys->slots;
 }
 

@@ -17,4 +17,7 @@ bool json_values_detect(Source *source);
 /* Gives the same bytes, but for that separator after each object, and blanks for the array's own punctuation. */
 Source *json_values_stack(Source *below, Error *error);
 
+/* Converts from `encoding` to UTF-8. */
+Source *recode_stack(Source *below, const char *encoding, Error *error);
+
 #endif

@@ -130,7 +130,7 @@ static bool open_text(Input *input, Error *error) {
         encoding = "UTF-16";
     input->is_adapted = encoding;
     if (encoding)
-        input->source = source_recode(input->source, encoding, error);
+        input->source = recode_stack(input->source, encoding, error);
     if (input->source)
         line_skip_order_mark(input->source);
     return input->source;

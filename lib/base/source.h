@@ -87,7 +87,4 @@ Slice source_borrow(Source *source);
 /* Whether the source starts with `magic`. Waits only while the bytes so far agree with it. */
 bool source_starts_with(Source *source, Slice magic);
 
-/* Stacks a conversion from `encoding` to UTF-8 on `below`, which it takes, even on failure. */
-Source *source_recode(Source *below, const char *encoding, Error *error);
-
 #endif

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # run.sh FOLDER: times the jobs in jobs.sh beside whichever peers are installed, and prints a table.
-# SIZES: any of 1K 100M 4G (default: 100M). ONLY: a pattern for the jobs' names. LAPS: runs to take the median of.
+# SIZES: any of 1K 100M 1G 4G (default: 100M). ONLY: a pattern for the jobs' names. LAPS: runs to take the median of.
 # PEERS=no leaves the peers out. PYTHON names a Python that has Polars.
 set -euo pipefail
 here=$(realpath "$(dirname "$0")")
@@ -62,8 +62,9 @@ for size in ${SIZES:-100M}; do
 	case $size in
 	1K) rows=5 ;;
 	100M) rows=500000 ;;
+	1G) rows=5000000 ;;
 	4G) rows=20000000 ;;
-	*) echo "SIZES takes 1K, 100M and 4G" >&2 && exit 2 ;;
+	*) echo "SIZES takes 1K, 100M, 1G and 4G" >&2 && exit 2 ;;
 	esac
 	mkdir -p "$folder/$size"
 	cd "$folder/$size"

@@ -1,5 +1,5 @@
 /* A source that converts another's character set to UTF-8. */
-#include "base/source.h"
+#include "splitlines/adapters.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -53,7 +53,7 @@ static void release_recoded(Source *source) {
     buffer_free(&recode->converted);
 }
 
-Source *source_recode(Source *below, const char *encoding, Error *error) {
+Source *recode_stack(Source *below, const char *encoding, Error *error) {
     RecodeSource *recode = source_create(sizeof *recode, below, error);
     if (!recode)
         return NULL;
