@@ -203,13 +203,15 @@ EVERY_AGGREGATE='count(*), count(distinct client), count_if(status > 200), sum(l
 }
 
 @test "lists keep the rows' order and distinct values count once, among many groups, threads and partial results" {
-	awk 'BEGIN { srand(3); print "g,v"; for (n = 0; n < 60000; n++) print int(rand() * rand() * 700) "," int(rand() * 500) }' >a.csv
+	awk 'BEGIN { srand(3); print "g,v"; for (n = 0; n < 140000; n++) print int(rand() * rand() * 700) "," int(rand() * 500) }' >a.csv
 	awk -F, 'NR > 1 { all[$1] = all[$1] "," $2; if (!seen[$0]++) { n[$1]++; sum[$1] += $2 } }
 		END { for (g in n) printf "%s\t%d\t%d\t[%s]\n", g, n[g], sum[g], substr(all[g], 2) }' a.csv | sort -n >expected
 	local query="-g g -a 'count(distinct v), sum(distinct v), list(v)'"
-	TUPLEKIT_CHUNK_SIZE=5000 splitlines a.csv -o a.tup
-	same 'cat expected' "colscan -j 4 a.tup $query | tuplecat --no-header"
-	same 'cut -f 1-3 expected' "colscan -j 4 a.tup ${query/, list(v)/} | tuplecat --no-header"
+	splitlines a.csv -o a.parquet
+	same 'cat expected' "colscan -j 4 a.parquet $query | tuplecat --no-header"
+	same 'cut -f 1-3 expected' "colscan -j 4 a.parquet ${query/, list(v)/} | tuplecat --no-header"
+	awk -F, -v OFS='\t' 'NR > 1 { n[$1 OFS $2]++ } END { for (key in n) print key, n[key] }' a.csv | sort -k 1,1n -k 2,2n >pairs
+	for threads in 2 4; do same 'cat pairs' "colscan -j $threads a.parquet -g g,v | tuplecat --no-header"; done
 	same 'cat expected' "for part in 1 2 3; do splitlines --split \$part/3 a.csv | colscan $query --partial; done |
 		colscan $query --merge | tuplecat --no-header"
 }

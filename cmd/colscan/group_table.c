@@ -83,6 +83,16 @@ uint32_t *group_table_find_all(GroupTable *table, Evaluator *evaluator, const Ve
     return evaluator_check(evaluator, groups) && settle_groups(table, evaluator->error) ? groups : NULL;
 }
 
+void group_table_freeze(GroupTable *table, const GroupTable *other) {
+    bool can_freeze = true;
+    for (uint32_t k = 0; k < table->key_count; k++)
+        can_freeze &= __builtin_popcount(table->keys[k].text_kinds | other->keys[k].text_kinds) <= 1;
+    for (uint32_t i = 0; i < table->aggregate_count; i++)
+        can_freeze &= !aggregate_has_items(table->aggregates[i]);
+    for (uint32_t k = 0; k < 2 * table->key_count; k++)
+        table->keys[k].is_frozen = can_freeze;
+}
+
 bool group_table_find(GroupTable *table, const Value *keys, uint32_t *group, Error *error) {
     *group = 0;
     for (uint32_t k = 0; k < table->key_count; k++) {

@@ -43,7 +43,9 @@ bool group_table_add_rows(GroupTable *table, Evaluator *evaluator, const Vector 
 
 /* Finds or makes the selected rows' groups. NULL on failure. */
 uint32_t *group_table_find_all(GroupTable *table, Evaluator *evaluator, const Vector *keys, Selection rows);
-/* The same for one. */
+/* From now on a group that it lacks is KEY_UNKNOWN, unless the other's groups need more from it than their states. */
+void group_table_freeze(GroupTable *table, const GroupTable *other);
+/* Finds or makes one group. */
 bool group_table_find(GroupTable *table, const Value *keys, uint32_t *group, Error *error);
 void group_table_keys(const GroupTable *table, uint32_t group, Value *keys);
 

@@ -91,10 +91,13 @@ static bool merge_groups(Finisher *finisher, GroupTable *all, const GroupTable *
                                ? group_table_find_all(all, evaluator, keys, selection_all(count))
                                : NULL;
     for (uint32_t row = 0; same && row < count; row++) {
-        for (uint32_t i = 0; row + LOOK_AHEAD < count && i < all->aggregate_count; i++)
+        for (uint32_t i = 0;
+             row + LOOK_AHEAD < count && same[row + LOOK_AHEAD] != KEY_UNKNOWN && i < all->aggregate_count; i++)
             prefetch_state(group_table_state(all, i, same[row + LOOK_AHEAD]),
                            all->aggregates[i]->aggregate->state_size);
         places[first + row] = same[row];
+        if (same[row] == KEY_UNKNOWN)
+            continue;
         finisher->bytes.size = 0;
         group_table_save(table, first + row, folding, &finisher->bytes);
         if (!buffer_check(&finisher->bytes, evaluator->error) ||
@@ -105,12 +108,28 @@ static bool merge_groups(Finisher *finisher, GroupTable *all, const GroupTable *
     return same;
 }
 
-static bool merge_table(Finisher *finisher, GroupTable *all, GroupTable *table) {
-    uint32_t *places = malloc((table->count + 1) * sizeof *places);
+/* With `places`, only the groups that are nowhere else. */
+static bool put_groups(Finisher *finisher, GroupTable *table, const uint32_t *places) {
+    for (uint32_t group = 0; group < table->count && !finisher->satisfied; group++) {
+        if (places && places[group] != KEY_UNKNOWN)
+            continue;
+        group_table_keys(table, group, finisher->keys);
+        if (!put_results(finisher, table, group))
+            return false;
+    }
+    return true;
+}
+
+/* The last table's own groups are finished where they are, which costs less than moving them. */
+static bool merge_table(Finisher *finisher, GroupTable *all, GroupTable *table, bool is_last) {
+    uint32_t *places = calloc(table->count + 1, sizeof *places);
     bool merged = evaluator_check(finisher->evaluator, places);
+    if (is_last)
+        group_table_freeze(all, table);
     for (uint32_t first = 0; merged && first < table->count; first += finisher->most_rows)
         merged = merge_groups(finisher, all, table, first, MIN(table->count - first, finisher->most_rows), places);
-    merged = merged && group_table_merge_distinct(all, table, places, finisher->evaluator);
+    merged = merged && group_table_merge_distinct(all, table, places, finisher->evaluator) &&
+             put_groups(finisher, table, places);
     free(places);
     group_table_clear(table);
     return merged;
@@ -121,19 +140,14 @@ static bool finish_tables(Finisher *finisher) {
     GroupTable *all = &grouping->tables[0];
     for (unsigned i = 1; i < grouping->table_count; i++)
         all = group_table_memory(&grouping->tables[i]) > group_table_memory(all) ? &grouping->tables[i] : all;
-    for (GroupTable *table = grouping->tables; table < grouping->tables + grouping->table_count; table++)
-        if (table != all && !merge_table(finisher, all, table))
-            return false;
-    if (!group_table_add_distinct(all, finisher->evaluator))
-        return false;
-    finisher->ordered = all->count <= 1;
-    for (uint32_t group = 0; group < all->count && !finisher->satisfied; group++) {
-        group_table_keys(all, group, finisher->keys);
-        if (!put_results(finisher, all, group))
-            return false;
-    }
+    finisher->ordered = !finisher->key_count;
+    bool finished = true;
+    for (unsigned i = 0, left = grouping->table_count - 1; finished && left; i++)
+        if (&grouping->tables[i] != all)
+            finished = merge_table(finisher, all, &grouping->tables[i], !--left);
+    finished = finished && group_table_add_distinct(all, finisher->evaluator) && put_groups(finisher, all, NULL);
     group_table_clear(all);
-    return true;
+    return finished;
 }
 
 static bool put_part(Finisher *finisher) {

@@ -133,7 +133,7 @@ ALWAYS_INLINE uint32_t find(Keys *keys, const Probe *probe, Kind kind) {
                          : slot->word == probe->word))
             return slot->number;
         if (!slot->shape)
-            return insert(keys, slot, probe, kind);
+            return keys->is_frozen ? KEY_UNKNOWN : insert(keys, slot, probe, kind);
     }
 }
 
@@ -149,7 +149,7 @@ static uint32_t add_direct(Keys *keys, uint64_t word) {
 
 ALWAYS_INLINE uint32_t find_direct(Keys *keys, uint64_t word) {
     uint32_t known = word < BUFFER_COUNT(&keys->direct, uint32_t) ? BUFFER_ITEMS(&keys->direct, uint32_t)[word] : 0;
-    return LIKELY(known) ? known - 1 : add_direct(keys, word);
+    return LIKELY(known) || keys->is_frozen ? known - 1 : add_direct(keys, word);
 }
 
 static uint32_t number_word(Keys *keys, uint64_t word, uint32_t shape) {
@@ -161,8 +161,8 @@ static uint32_t number_word(Keys *keys, uint64_t word, uint32_t shape) {
 
 /* Whether some text may so far be known only by a kind that `kind` wins over. */
 static bool note_text_kind(Keys *keys, Kind kind) {
-    keys->lowest_text = keys->lowest_text ? MIN(keys->lowest_text, kind) : kind;
-    return kind > keys->lowest_text && !keys->failed;
+    keys->text_kinds |= 1U << kind;
+    return keys->text_kinds % (1U << kind) && !keys->failed;
 }
 
 static void raise_kind(Keys *keys, uint32_t number, Kind kind) {

@@ -4,6 +4,8 @@
 
 #include "tuple/vector.h"
 
+#define KEY_UNKNOWN UINT32_MAX
+
 typedef struct KeySlot KeySlot;
 
 /* Zero-initialise it, and set `direct_limit`. */
@@ -15,8 +17,9 @@ typedef struct {
     size_t capacity, used;
     uint64_t dictionary; /* whose entries `by_code` remembers */
     Buffer by_code;
-    Kind lowest_text;
-    bool failed; /* memory ran out, and the numbers since are 0 */
+    uint32_t text_kinds; /* a bit for each that was seen */
+    bool is_frozen;      /* new values get KEY_UNKNOWN; only for text that is all of one kind */
+    bool failed;         /* memory ran out, and the numbers since are 0 */
 } Keys;
 
 /* Sets numbers[row] for the selected rows. */
