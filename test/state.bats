@@ -18,6 +18,21 @@ news() {
 	fails 1 'nothing to commit' 'splitlines --state s --commit'
 }
 
+@test "a log that had no file at the last run is still followed into its rotations" {
+	: >app.log
+	news
+	mv app.log app.log.1
+	news
+	news
+	mv app.log.1 app.log.2 && echo a >app.log.1 && echo b >app.log
+	news a b
+
+	local logs="'day-*.log'"
+	news
+	echo c >day-1.log.1 && echo d >day-1.log
+	news c d
+}
+
 @test "copy-and-truncate, with the new file longer than the old" {
 	printf 'a1\na2\n' >app.log
 	news a1 a2

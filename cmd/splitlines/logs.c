@@ -202,6 +202,23 @@ static bool reorder(Logs *logs, Log *const *by_file, Error *error) {
     return true;
 }
 
+/* An operand without a mark would be taken for a new one, and the files rotated since for old. */
+static bool mark_bare_operands(Logs *logs, Error *error) {
+    const Buffer *operands = &logs->lineage.listing.operands;
+    Names marked = {0};
+    bool sound = true;
+    for (size_t i = 0; sound && i < logs->count; i++)
+        sound =
+            !logs->all[i]->heir || names_set(&marked, slice_of(logs->all[i]->mark.operand), 0) || error_memory(error);
+    for (size_t i = 0; sound && i < BUFFER_COUNT(operands, const char *); i++) {
+        const char *operand = BUFFER_ITEMS(operands, const char *)[i];
+        sound = names_find(&marked, slice_of(operand)) != NAME_MISSING ||
+                logs_add(logs, &(Mark){.path = operand, .operand = operand, .done = ALL_DONE}, error);
+    }
+    names_free(&marked);
+    return sound;
+}
+
 bool logs_scan(Logs *logs, const Settings *settings, Error *error) {
     Buffer marks = {0};
     Names known = {0};
@@ -225,7 +242,7 @@ bool logs_scan(Logs *logs, const Settings *settings, Error *error) {
         buffer_check(&marks, error) && lineage_trace(&logs->lineage, settings->tool.operands, all, count, error);
     Log **by_file = scanned ? ARENA_ZEROED(&texts, Log *, logs->lineage.listing.count) : NULL;
     scanned = scanned && (by_file || error_memory(error)) && take_files(logs, by_file, &known, settings, error) &&
-              reorder(logs, by_file, error);
+              reorder(logs, by_file, error) && mark_bare_operands(logs, error);
     if (!scanned && error->kind == ERROR_CANCELED)
         (void)error_set(error, "%s: was rotated just as it was first read; try again",
                         settings->tool.operands.items[0]);

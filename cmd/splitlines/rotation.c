@@ -112,6 +112,7 @@ static bool add_named(Lister *lister, const char *shown, const char *operand) {
 
 static bool add_operand(Lister *lister, const char *text) {
     const char *operand = make_absolute(lister, text);
+    buffer_append(&lister->listing->operands, (const void *)&operand, sizeof operand);
     if (!strpbrk(text, "*?[") || access(text, F_OK) == 0)
         return add_named(lister, text, operand);
     glob_t found;
@@ -214,7 +215,7 @@ static int compare_files(const void *first, const void *second) {
 bool rotation_list(Listing *listing, Texts operands, const LogHint *hints, size_t hint_count, Error *error) {
     Lister lister = {listing, .hints = hints, .error = error};
     bool listed = true;
-    listing->room.size = listing->watched.size = 0;
+    listing->room.size = listing->operands.size = listing->watched.size = 0;
     arena_reset(&listing->arena);
     for (size_t i = 0; listed && i < operands.count; i++)
         listed = add_operand(&lister, operands.items[i]);
@@ -232,7 +233,8 @@ bool rotation_list(Listing *listing, Texts operands, const LogHint *hints, size_
     names_free(&lister.paths);
     names_free(&lister.folders);
     names_free(&lister.inodes);
-    return listed && buffer_check(&listing->room, error) && buffer_check(&listing->watched, error);
+    return listed && buffer_check(&listing->room, error) && buffer_check(&listing->operands, error) &&
+           buffer_check(&listing->watched, error);
 }
 
 bool rotation_is_unchanged(const Listing *before, const Listing *after, bool with_sizes) {
@@ -246,6 +248,7 @@ bool rotation_is_unchanged(const Listing *before, const Listing *after, bool wit
 }
 
 void rotation_free(Listing *listing) {
+    buffer_free(&listing->operands);
     buffer_free(&listing->watched);
     buffer_free(&listing->room);
     arena_free(&listing->arena);

@@ -41,7 +41,8 @@ typedef struct {
 typedef struct {
     LogFile *files; /* log by log, each from its oldest file on */
     size_t count;
-    Buffer watched; /* const char *: the paths that show any change to all this */
+    Buffer operands; /* const char *: as the files give them, but also those that fit none */
+    Buffer watched;  /* const char *: the paths that show any change to all this */
     Buffer room;
     Arena arena;
 } Listing;
