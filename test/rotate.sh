@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # rotate.sh ROUNDS SEED: in the current folder, a writer, logrotate and a cron job that is killed at random all run at
-# once. In the end, the committed runs
-# must hold every line exactly once. The rounds are shared among logrotate's modes.
+# once. In the end, the committed runs must hold every line exactly once. The rounds are shared among logrotate's modes.
 set -eu
 rounds=$1
 RANDOM=$2
@@ -32,12 +31,17 @@ write_lines() {
 
 # Copy-and-truncate itself loses what is written meanwhile, and compression loses what comes late, so those wait.
 rotate() {
+	local file
 	printf '"%s/app.log" {\nrotate 30\nmissingok\n%s\n}\n' "$PWD" "${1//|/$'\n'}" >rotate.conf
 	if [[ $1 = create || $1 = nocreate || $1 = 'create|extension .log' ]]; then
 		logrotate -f -s rotate.status rotate.conf
 	else
 		flock writer.lock logrotate -f -s rotate.status rotate.conf
 	fi 2>&1 | grep -v 'already exists' || true
+	# logrotate would replace this one with the next of the same hour.
+	for file in app.log-??????????.backup; do
+		if [ -e "$file" ]; then mv "$file" "app.log-$(date +%s%N).backup"; fi
+	done
 }
 
 kill_soon() {

@@ -33,6 +33,13 @@ news() {
 	news c d
 }
 
+@test "a file that logrotate set aside to create the new one is read" {
+	echo a >app.log
+	news a
+	mv app.log app.log.1 && echo b >app.log-2027010210.backup && echo other >app.log.backup && echo c >app.log
+	news b c
+}
+
 @test "copy-and-truncate, with the new file longer than the old" {
 	printf 'a1\na2\n' >app.log
 	news a1 a2

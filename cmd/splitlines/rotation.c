@@ -148,9 +148,13 @@ static const LogFile *find_live(const Lister *lister, const char *path) {
         Slice rest = slice_from(name, at);
         char joined[PATH_MAX];
         size_t digits = dot && dot > rest.data ? count_stamp_digits(slice_between(rest.data, dot)) : 0;
-        found = count_stamp_digits(rest) || slice_is_word(rest, ".old") || slice_is_word(rest, IN_TRANSIT)
-                    ? find(lister, (Slice){name.data, at})
-                    : NULL;
+        /* logrotate's `create` sets aside a file that the writer made first, as app.log-2027010210.backup. */
+        bool is_set_aside =
+            digits >= DATE_DIGITS && slice_is_word(slice_between(dot, name.data + name.size), ".backup");
+        found =
+            count_stamp_digits(rest) || is_set_aside || slice_is_word(rest, ".old") || slice_is_word(rest, IN_TRANSIT)
+                ? find(lister, (Slice){name.data, at})
+                : NULL;
         if (!found && (digits >= DATE_DIGITS || (digits && rest.data[0] == '.')) &&
             snprintf(joined, sizeof joined, "%.*s%.*s", (int)at, path, (int)(name.data + name.size - dot), dot) <
                 PATH_MAX)
