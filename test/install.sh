@@ -28,13 +28,17 @@ dpkg-deb -f "$BUILD/tuplekit_$1"_*.deb Depends | grep -q libzstd
 check 'the Debian package' "$work/deb/usr"
 
 tar -xzf "$BUILD/tuplekit-$1.tar.gz"
-stage=(-s -C "tuplekit-$1" BUILD=build DESTDIR="$work/staged here" PREFIX=/opt/tuplekit CC=cc CFLAGS=-O1 "LDFLAGS=-Wl,--build-id=0x7e57")
+stage=(-s -C "tuplekit-$1" BUILD=build DESTDIR="$work/staged here" PREFIX=/opt/tuplekit CC=cc CFLAGS=-O1 "LDFLAGS=-Wl,--build-id=0x7e577e577e577e57")
 make -j"$(nproc)" "${stage[@]}" install
 check 'the tarball' "$work/staged here/opt/tuplekit"
-readelf -n "staged here/opt/tuplekit/bin/colscan" | grep -q 7e57
+readelf -n "staged here/opt/tuplekit/bin/colscan" | grep 7e577e57 >/dev/null
 make "${stage[@]}" uninstall
 [ -z "$(find 'staged here' -type f)" ]
 
+if ! git -C "$source" ls-files --error-unmatch Makefile >/dev/null 2>&1; then
+	echo 'ok - a clone # skip: this tree is not a git checkout'
+	exit
+fi
 git clone -q "$source" clone
 make -s -j"$(nproc)" -C clone BUILD=build PREFIX="$work/local" install
 rm -rf clone

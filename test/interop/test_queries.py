@@ -81,7 +81,7 @@ class Queries:
 def test_random_queries(tmp_path, seed):
     table, database, queries = tables.make(1500, seed, nested=False), duckdb.connect(config={"threads": 1}), Queries(seed)
     database.register("arrow", table).execute("set timezone = 'UTC'; create table t as from arrow; update t set s = null where s = ''")
-    pq.write_table(database.execute("from t").fetch_arrow_table(), tmp_path / "t.parquet", row_group_size=200)
+    pq.write_table(database.execute("from t").to_arrow_table(), tmp_path / "t.parquet", row_group_size=200)
     run(["colscan", tmp_path / "t.parquet", "-o", tmp_path / "t.csv"])
     run(["env", "TUPLEKIT_CHUNK_SIZE=9000", "splitlines", tmp_path / "t.csv", "-o", tmp_path / "t.tup"])
     for _ in range(100):
