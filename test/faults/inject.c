@@ -30,6 +30,13 @@ static bool is_due(const char *kind, bool lasts) {
     return due && (call == due || (lasts && call > due));
 }
 
+static bool lacks_memory(void) {
+    bool lacks = is_due("memory:", false);
+    if (lacks)
+        errno = ENOMEM;
+    return lacks;
+}
+
 static size_t allow(size_t size) {
     size_t most = (size_t)setting("short:");
     if (is_due("signal:", false))
@@ -44,9 +51,9 @@ static size_t allow(size_t size) {
     result __wrap_##name parameters; \
     result __wrap_##name parameters { return body; }
 
-WRAP(void *, malloc, (size_t size), is_due("memory:", false) ? NULL : __real_malloc(size))
-WRAP(void *, calloc, (size_t count, size_t size), is_due("memory:", false) ? NULL : __real_calloc(count, size))
-WRAP(void *, realloc, (void *old, size_t size), is_due("memory:", false) ? NULL : __real_realloc(old, size))
+WRAP(void *, malloc, (size_t size), lacks_memory() ? NULL : __real_malloc(size))
+WRAP(void *, calloc, (size_t count, size_t size), lacks_memory() ? NULL : __real_calloc(count, size))
+WRAP(void *, realloc, (void *old, size_t size), lacks_memory() ? NULL : __real_realloc(old, size))
 WRAP(ssize_t, read, (int file, void *to, size_t size), __real_read(file, to, allow(size)))
 WRAP(ssize_t, pread, (int file, void *to, size_t size, off_t at), __real_pread(file, to, allow(size), at))
 WRAP(ssize_t, write, (int file, const void *from, size_t size),
