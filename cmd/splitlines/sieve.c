@@ -1,29 +1,40 @@
 #include "splitlines/sieve.h"
 
+#include "base/scan.h"
 #include "splitlines/format.h"
 #include "splitlines/mapping.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { STRETCH = 2 * 1024 * 1024, SIGHT = 4096, LOOK_AHEAD = 2048 };
+enum { STRETCH = 2 * 1024 * 1024, SIGHT = 4096, STEP = 4096 };
 
+/* Line ends are listed a little at a time, so that the glances overlap with fetching the text ahead. */
 static Slice pass_unwanted(Piece *piece, Slice text) {
     const Input *input = &piece->reading->input;
+    const Settings *settings = input->settings;
+    const ScanKernels *scan = scan_kernels();
     Glance glance = {{.input = input}, .key = piece->reading->time_name};
-    uint64_t lines = 0;
-    for (const uint8_t *end; (end = memchr(text.data, '\n', text.size)); lines++) {
-        for (size_t ahead = 0; ahead < 256; ahead += 64)
-            __builtin_prefetch(end + LOOK_AHEAD + ahead);
-        Slice line = slice_between(text.data, end - (end > text.data && end[-1] == '\r'));
-        int64_t second =
-            line.size && line.size <= input->settings->max_line ? input->format->glance(&glance, line) : NO_TIME;
-        if (second == NO_TIME || slice_may_hold(input->settings, second, second))
-            break;
-        text = slice_between(end + 1, text.data + text.size);
+    const uint8_t *start = text.data, *stop = text.data + text.size;
+    uint64_t feeds[STEP / 64 + 2];
+    uint32_t ends[STEP + SCAN_SLACK];
+    for (const uint8_t *at = start; at < stop; at += STEP) {
+        Slice part = {at, MIN((size_t)(stop - at), (size_t)STEP)};
+        scan->mark(part, (const uint8_t *)"\n", 1, (uint64_t *[]){feeds});
+        for (size_t i = 0, count = scan->list(feeds, (part.size + 63) / 64, 0, ends); i < count; i++) {
+            const uint8_t *end = at + ends[i];
+            for (size_t ahead = 0; ahead < 256; ahead += 64)
+                __builtin_prefetch(end + 2 * STEP + ahead);
+            Slice line = slice_between(start, end - (end > start && end[-1] == '\r'));
+            int64_t second =
+                line.size && line.size <= settings->max_line ? input->format->glance(&glance, line) : NO_TIME;
+            if (second == NO_TIME || slice_may_hold(settings, second, second))
+                return slice_between(start, stop);
+            start = end + 1;
+            piece->passed_lines++;
+        }
     }
-    piece->passed_lines = lines;
-    return text;
+    return slice_between(start, stop);
 }
 
 static bool sift(Piece *piece, Error *error) {

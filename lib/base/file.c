@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -150,11 +151,21 @@ static bool close_descriptor(OutputFile *file) {
     return close(descriptor) == 0;
 }
 
+/* A signal waits, or it would leave the temporary name behind. */
+static bool move_into_place(OutputFile *file) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    bool moved = give_temporary_name(file) && close_descriptor(file) && rename(file->temporary, file->target) == 0;
+    if (moved)
+        file->temporary[0] = 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return moved;
+}
+
 static bool replace_target(OutputFile *file) {
-    if (!take_permissions(file) || fsync(file->descriptor) != 0 || !give_temporary_name(file) ||
-        !close_descriptor(file) || rename(file->temporary, file->target) != 0)
+    if (!take_permissions(file) || fsync(file->descriptor) != 0 || !move_into_place(file))
         return false;
-    file->temporary[0] = 0;
     int folder = open_folder(file->target, O_RDONLY);
     if (folder >= 0) {
         fsync(folder);
