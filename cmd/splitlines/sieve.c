@@ -7,7 +7,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { STRETCH = 2 * 1024 * 1024, SIGHT = 4096, STEP = 4096 };
+enum { STRETCH = 4 * 1024 * 1024, SIGHT = 4096, STEP = 4096 };
 
 /* Line ends are listed a little at a time, so that the glances overlap with fetching the text ahead. */
 static Slice pass_unwanted(Piece *piece, Slice text) {
