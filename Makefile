@@ -203,8 +203,8 @@ format:
 
 lint:
 	clang-format --dry-run --Werror $(C_FILES)
-	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(PROJECT_FLAGS) 2>&1 | \
-		awk '!/^[0-9]+ warnings? generated/ { print; failed = 1 } END { exit failed }'
+	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(PROJECT_FLAGS) \
+		-fno-caret-diagnostics
 	shellcheck -x .ci/* completions/*.bash $(shell find test -name '*.sh' -o -name '*.bash' -o -name '*.bats')
 	cd man && mandoc -T lint * 2>&1 | awk '!/referenced manual not found|mandoc.db/ { print; failed = 1 } END { exit failed }'
 
