@@ -164,3 +164,9 @@
 	echo '2016-09-28 04:30:30, Info   CBS Loaded' >windows.log
 	gives 'splitlines -c level,message windows.log | tuplecat --no-header' 'Info\tCBS Loaded'
 }
+
+@test "a container's line with invalid nested JSON is a bad record" {
+	printf '%s\n' '{"log":"a\n","attrs":{"k":[1]}}' '{"log":"b\n","attrs":{"k":}}' >a.log
+	fails 3 'line 2' 'splitlines --unwrap docker -f lines a.log | tuplecat'
+	printed a
+}

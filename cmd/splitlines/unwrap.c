@@ -24,6 +24,8 @@ static bool read_docker(Slice line, Piece *piece) {
     JsonItems items = json_items(line);
     Slice key, value = {0};
     while (items.is_object && json_next(&items, &key, &value)) {
+        if ((value.data[0] == '{' || value.data[0] == '[') && !json_skip_value(value.data, value.data + value.size))
+            return false;
         if (slice_equal(key, slice_of("\"log\"")) && value.data[0] == '"')
             piece->text = (Slice){value.data + 1, value.size - 2};
         piece->is_stderr |= slice_equal(key, slice_of("\"stream\"")) && slice_equal(value, slice_of("\"stderr\""));
