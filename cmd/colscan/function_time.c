@@ -173,8 +173,8 @@ static bool part(Call *call, Value *result) {
     int64_t seconds = wall_of(call, &call->args[0]).seconds, day = floor_divide(seconds, SECONDS_PER_DAY),
             clock = seconds - day * SECONDS_PER_DAY;
     Date date = call->variant <= DAY ? calendar_from_days(day) : (Date){0};
-    const int64_t parts[] = {date.year,       date.month, date.day,          clock / 3600,
-                             clock / 60 % 60, clock % 60, (day % 7 + 11) % 7};
+    const int64_t parts[] = {date.year,  date.month,           date.day, clock / 3600, clock / 60 % 60,
+                             clock % 60, calendar_weekday(day)};
     *result = value_long(parts[call->variant]);
     return true;
 }

@@ -184,11 +184,11 @@ static bool end_item(Finisher *finisher) {
 
 /* Ends the run of records that had the same key. */
 static bool end_part(Finisher *finisher) {
-    finisher->bytes.size = 0;
     if (!finisher->has_part || finisher->stays || (!finisher->part && !finisher->output->partial))
         return true;
     if (finisher->part)
         return end_item(finisher);
+    finisher->bytes.size = 0;
     group_table_save(&finisher->single, 0, (Folding){.evaluator = finisher->evaluator, .portable = true},
                      &finisher->bytes);
     return put_part(finisher);

@@ -21,6 +21,14 @@ static _Atomic Deadline asked_at;
 /* timeout(1) signals both the process and its group, which is one request and not a second. */
 enum { ECHO_MILLISECONDS = 250 };
 
+static void end_at_once(int number) {
+    const OutputFile *file = guarded;
+    if (file && file->temporary[0])
+        unlink(file->temporary);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
 static void end_by_signal(int number) {
     Deadline first = 0, now = deadline_in(0);
     if (ends_gently && number != SIGQUIT && number != SIGALRM) {
@@ -31,12 +39,7 @@ static void end_by_signal(int number) {
         if (!first || now < first + ECHO_MILLISECONDS)
             return;
     }
-    const OutputFile *file = guarded;
-    if (file && file->temporary[0])
-        unlink(file->temporary);
-    number = number == SIGALRM && asking_signal ? asking_signal : number;
-    signal(number, SIG_DFL);
-    raise(number);
+    end_at_once(number == SIGALRM && asking_signal ? asking_signal : number);
 }
 
 void tool_end_gently(unsigned seconds) {
@@ -46,7 +49,7 @@ void tool_end_gently(unsigned seconds) {
 
 bool tool_is_asked_to_end(void) { return asking_signal; }
 
-void tool_give_in(void) { end_by_signal(SIGALRM); }
+void tool_give_in(void) { end_at_once(asking_signal); }
 
 void tool_is_ending(void) {
     patience = 0;

@@ -132,7 +132,7 @@ static bool parse(Run *run, ChunkJob *job, LineChunk *chunk, uint64_t line, Erro
 static bool work(void *context, void *slot, Error *error) {
     ChunkJob *job = slot;
     Piece *piece = &job->piece;
-    job->job.more_follows = piece->reading && (piece->is_slight || (!piece->chunk.idle && !piece->chunk.last));
+    job->job.more_follows = piece->is_slight || (!piece->chunk.idle && !piece->chunk.last);
     job->job.speculative = piece->reading && piece->reading->input.is_quoted;
     if (!piece->reading)
         return true;

@@ -26,6 +26,10 @@ bool calendar_is_valid(Date date);
 /* Days count from 1970-01-01. */
 int64_t calendar_to_days(Date date);
 Date calendar_from_days(int64_t days);
+
+/* 0 is Sunday. */
+static inline int64_t calendar_weekday(int64_t days) { return (days % 7 + 11) % 7; }
+
 /* 1 to 12 for the three bytes of an English abbreviation in any case, else 0. */
 unsigned calendar_month_named(const uint8_t *name);
 

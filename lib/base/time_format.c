@@ -166,10 +166,8 @@ typedef struct {
     unsigned digits; /* as usually written; 0 if the code is no number */
 } Part;
 
-static int64_t weekday_of(const Moment *moment) { return (moment->days % 7 + 11) % 7; }
-
 static Part part_of_week(uint8_t code, const Moment *moment) {
-    int64_t weekday = weekday_of(moment), from_monday = (weekday + 6) % 7;
+    int64_t weekday = calendar_weekday(moment->days), from_monday = (weekday + 6) % 7;
     /* An ISO week belongs to the year of its Thursday. */
     int64_t days = moment->days + (code == 'V' || code == 'G' ? 3 - from_monday : 0);
     int64_t year = calendar_from_days(days).year, year_day = days - calendar_to_days((Date){year, 1, 1});
@@ -214,7 +212,7 @@ static void write_word(Buffer *out, uint8_t code, const Moment *moment) {
         buffer_append_string(out, moment->clock < SECONDS_PER_DAY / 2 ? "AM" : "PM");
     } else {
         const char *name =
-            ascii_lower(code) == 'a' ? day_names[weekday_of(moment)] : month_names[moment->date.month - 1];
+            ascii_lower(code) == 'a' ? day_names[calendar_weekday(moment->days)] : month_names[moment->date.month - 1];
         buffer_append(out, name, code == 'A' || code == 'B' ? strlen(name) : 3);
     }
 }
