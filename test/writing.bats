@@ -24,12 +24,43 @@
 }
 
 @test "several row groups come back as they went, and are skipped by their statistics" {
-	generate csv 300000 >a.csv
+	generate csv 100000 >a.csv
 	local columns=id,time,client,path,status,agent
 	same "splitlines -c $columns a.csv | tuplecat" "splitlines a.csv -o a.parquet; colscan a.parquet -c $columns | tuplecat"
-	same "splitlines a.csv | colscan -w 'id = 250000' -c $columns | tuplecat" \
-		"colscan --stats a.parquet -w 'id = 250000' -c $columns 2>stats | tuplecat"
+	{ echo id && seq 1200000; } >b.csv
+	gives "splitlines b.csv -o b.parquet; colscan --stats b.parquet -w 'id = 1100000' 2>stats | tuplecat" id 1100000
 	grep -q 'read 20000 rows.* skipped [1-9]' stats
+}
+
+@test "row groups that were encoded before a column's type changed are encoded again" {
+	awk -v OFS=, 'BEGIN {
+		print "zero,scale,big,day,empty,word"
+		for (n = 0; n < 1100000; n++)
+			print n == 1099999 ? "007" : n % 9, n == 700000 ? 0.125 : n % 5 ".5", n == 600000 ? "1e300" : n % 3,
+				n == 1000000 ? "2026-01-01 10:00" : "2026-01-01", n == 1050000 ? 7 : "", n == 400000 ? "x" : "1.50"
+	}' >a.csv
+	splitlines a.csv | tuplecat -t parquet >a.parquet
+	same 'splitlines -c zero,empty,word a.csv | tuplecat' 'colscan -c zero,empty,word a.parquet | tuplecat'
+	gives "colscan a.parquet -a 'sum(scale), sum(big), max(day), count(day)' | tuplecat --no-header" \
+		'2749999.625\t1e+300\t2026-01-01T10:00:00\t1100000'
+	# --route settles the types before it encodes anything.
+	same "splitlines a.csv | tuplecat --route b.parquet; colscan b.parquet | tuplecat -t jsonl" 'colscan a.parquet | tuplecat -t jsonl'
+}
+
+@test "a later stream in a pipe may widen, add and drop Parquet's columns" {
+	yes '{"n":1,"s":"a","b":"é","r":{"x":1}}' | head -n 300000 | splitlines -f jsonl --schema 'n:int,s:string,b:string,r:struct<x:int>' >a.tup
+	echo '{"n":0.5,"s":7,"b":"z","r":{"y":"q"},"new":2}' | splitlines -f jsonl --schema 'n:decimal(3,1),b:bytes,r:struct<y:string>' >b.tup
+	cat a.tup b.tup a.tup | tuplecat -o piped.parquet
+	tuplecat a.tup b.tup a.tup -o named.parquet
+	same 'colscan named.parquet | tuplecat -t jsonl' 'colscan piped.parquet | tuplecat -t jsonl'
+	gives "colscan piped.parquet -g 'n, s, r.x, r.y, new' | tuplecat --no-header" '0.5\t7\t\tq\t2\t1' '1.0\ta\t1\t\t\t600000'
+}
+
+@test "text that was escaped for Parquet does not pass for bytes" {
+	{ echo b && yes $'caf\xe9 au lait' | head -n 600000; } | splitlines -f csv --schema b:string >a.tup
+	printf 'b\nx\n' | splitlines -f csv --schema b:bytes >b.tup
+	fails 1 'name the streams as operands' 'cat a.tup b.tup | tuplecat -o a.parquet'
+	same 'tuplecat a.tup b.tup' 'tuplecat a.tup b.tup -t parquet | colscan | tuplecat'
 }
 
 @test "Bloom filters on request" {

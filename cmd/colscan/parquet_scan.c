@@ -169,8 +169,9 @@ static bool scan_rows(Scan *scan, ScanJob *job, Scanner *scanner, RowRange rows,
             batch.columns[i].layout = LAYOUT_OMITTED;
         scanner->first_row = row;
         scan->stats->rows_read += count;
-        Origin origin = {input->operand->path, ((scan->first_job + job->job.pool.sequence) << ORIGIN_JOB_SHIFT) +
-                                                   (uint64_t)(row - job->rows.start)};
+        Origin origin = {input->operand->path,
+                         .order = ((scan->first_job + job->job.pool.sequence) << ORIGIN_JOB_SHIFT) +
+                                  (uint64_t)(row - job->rows.start)};
         Step step = scan->consumer->take(scan->consumer->context, &job->job, &batch, &origin, error);
         if (step == STEP_FAILED)
             return false;

@@ -82,11 +82,15 @@ bool sink_open(Sink *sink, Tool *tool, const SinkOptions *options, Error *error)
                    error_usage(error, "will not write binary %s to a terminal; use a pipe, or -o FILE.%s",
                                formats[sink->format].name, is_parquet ? "parquet" : "tup");
     sink->opened = sink->opened && (!tool->output || output_check_name(sink->format, tool->output, error));
-    sink->opened = sink->opened && (!options->pinned || parquet_reserve_columns(&sink->spool, options->pinned, error));
+    sink->opened =
+        sink->opened &&
+        (!is_parquet || parquet_writer_open(&sink->parquet, &sink->spool,
+                                            &(ParquetOptions){options->pinned, options->bloom, tool->threads}, error));
     sink->opened =
         sink->opened && (!sink->compresses || codec_writer_open(&sink->codec, &compression, &sink->file, error));
     if (!sink->opened) {
         output_file_abandon(&sink->file);
+        spool_close(&sink->spool);
         return false;
     }
     sink->out = sink->compresses ? &sink->codec.input : &sink->file;
@@ -106,11 +110,10 @@ static const TextFormat *text_format(const Sink *sink, const Schema *schema) {
     return sink->terminal ? &text_visible : &text_tsv;
 }
 
-/* Columns that go by position cannot start before the last is known, nor Parquet before its types are. */
+/* Columns that go by position cannot start before the last is known. */
 static bool must_spool(const Sink *sink, const Schema *schema) {
     const TextFormat *text = text_format(sink, schema);
-    return sink->format == OUTPUT_PARQUET ||
-           (schema->open && !schema->followed && !sink->replaying && text && !text->is_json && text != &text_visible);
+    return schema->open && !schema->followed && !sink->replaying && text && !text->is_json && text != &text_visible;
 }
 
 /* Keeps tabs and line ends, which are the format's own. */
@@ -203,15 +206,23 @@ bool sink_heartbeat(Sink *sink, int64_t microseconds, Error *error) {
     return sink->format != OUTPUT_TUPLES || tuple_writer_heartbeat(&sink->tuples, &notice, error);
 }
 
+static bool write_job(Sink *sink, const Job *job, Error *error) {
+    Slice encoded = buffer_slice(&job->encoded);
+    if (sink->format == OUTPUT_TUPLES)
+        return tuple_writer_batches(&sink->tuples, encoded, job->rows, job->more_follows, error);
+    if (!job->rows)
+        return true;
+    if (sink->format == OUTPUT_PARQUET)
+        return parquet_writer_add(&sink->parquet, job->schema, encoded, job->rows, error);
+    if (!must_spool(sink, job->schema))
+        return write_rows(sink, job->schema, encoded, error);
+    return spool_declare(&sink->spool, job->schema, error) &&
+           spool_add(&sink->spool, &sink->runs, sink->spool.placement, encoded, job->rows, error);
+}
+
 Step sink_commit(Sink *sink, Job *job, Error *error) {
-    bool written = report_notice().status == sink->told || sink_heartbeat(sink, NO_TIME, error);
-    written = written && (!job->rows || sink_declare(sink, job->schema, error));
-    if (written && sink->format == OUTPUT_TUPLES)
-        written = tuple_writer_batches(&sink->tuples, buffer_slice(&job->encoded), job->rows, job->more_follows, error);
-    else if (written && job->rows)
-        written = must_spool(sink, job->schema)
-                      ? spool_add(&sink->spool, &sink->runs, job->schema, buffer_slice(&job->encoded), job->rows, error)
-                      : write_rows(sink, job->schema, buffer_slice(&job->encoded), error);
+    bool written = (report_notice().status == sink->told || sink_heartbeat(sink, NO_TIME, error)) &&
+                   (!job->rows || sink_declare(sink, job->schema, error)) && write_job(sink, job, error);
     sink->tool->stats.rows_written += sink->replaying ? 0 : job->rows;
     sink->invalid_text |= job->text.context.invalid_text;
     job->encoded.size = job->rows = 0;
@@ -222,7 +233,22 @@ static bool commit_early(Sink *sink, Job *job, Error *error) {
     return pool_wait_turn(&job->pool, error) && sink_commit(sink, job, error) != STEP_FAILED;
 }
 
+static bool encode(const Sink *sink, Job *job, const Batch *batch, Slice frame, Error *error) {
+    const TextFormat *text = must_spool(sink, batch->schema) ? NULL : text_format(sink, batch->schema);
+    job->text.context.zone = sink->options.zone;
+    if (text)
+        return text_append_rows(&job->encoded, text, batch, &job->text, error);
+    if (!frame.size || batch->selection.count < batch->rows)
+        return frame_append_batch(&job->encoded, batch, &job->arena, error);
+    buffer_append_slice(&job->encoded, frame);
+    return buffer_check(&job->encoded, error);
+}
+
 Step sink_put(Sink *sink, Job *job, const Batch *batch, Error *error) {
+    return sink_put_framed(sink, job, batch, (Slice){0}, error);
+}
+
+Step sink_put_framed(Sink *sink, Job *job, const Batch *batch, Slice frame, Error *error) {
     bool limited = sink->options.limit != NO_LIMIT;
     if (!batch->selection.count)
         return STEP_OK;
@@ -233,11 +259,8 @@ Step sink_put(Sink *sink, Job *job, const Batch *batch, Error *error) {
         taken.selection.count = (uint32_t)MIN(taken.selection.count, sink->rows_left);
         sink->rows_left -= taken.selection.count;
     }
-    const TextFormat *text = must_spool(sink, batch->schema) ? NULL : text_format(sink, batch->schema);
     size_t before = job->encoded.size;
-    job->text.context.zone = sink->options.zone;
-    if (!(text ? text_append_rows(&job->encoded, text, &taken, &job->text, error)
-               : frame_append_batch(&job->encoded, &taken, &job->arena, error))) {
+    if (!encode(sink, job, &taken, frame, error)) {
         job->encoded.size = before;
         return STEP_FAILED;
     }
@@ -265,7 +288,8 @@ typedef struct {
 typedef struct {
     Job job;
     Sink *sink;
-    SpoolReader reader;
+    Slab slab;
+    Arena arena;
 } ReplayJob;
 
 static Step next_run(void *context, void *job, Error *error) {
@@ -273,8 +297,7 @@ static Step next_run(void *context, void *job, Error *error) {
     return ((PoolJob *)job)->sequence < BUFFER_COUNT(((Replay *)context)->runs, SpoolRun) ? STEP_OK : STEP_END;
 }
 
-static bool replay_batch(void *context, const Batch *batch, Arena *arena, Error *error) {
-    (void)arena;
+static bool replay_batch(void *context, const Batch *batch, Error *error) {
     ReplayJob *job = context;
     arena_reset(&job->job.arena);
     return sink_put(job->sink, &job->job, batch, error) != STEP_FAILED;
@@ -284,10 +307,9 @@ static bool replay_run(void *context, void *slot, Error *error) {
     Replay *replay = context;
     ReplayJob *job = slot;
     job->sink = replay->sink;
-    job->reader.visit = replay_batch;
-    job->reader.context = job;
-    return spool_read(replay->spool, BUFFER_ITEMS(replay->runs, SpoolRun) + job->job.pool.sequence, 1, &job->reader,
-                      error);
+    slab_clear(&job->slab);
+    return slab_load(&job->slab, replay->spool, BUFFER_ITEMS(replay->runs, SpoolRun) + job->job.pool.sequence, error) &&
+           slab_read(&job->slab, replay->spool, NULL, replay_batch, job, &job->arena, error);
 }
 
 static Step commit_run(void *context, void *job, Error *error) {
@@ -296,7 +318,8 @@ static Step commit_run(void *context, void *job, Error *error) {
 
 static void release_run(void *slot) {
     ReplayJob *job = slot;
-    spool_reader_free(&job->reader);
+    slab_free(&job->slab);
+    arena_free(&job->arena);
     job_release(&job->job);
 }
 
@@ -309,12 +332,9 @@ bool sink_replay(Sink *sink, const Spool *spool, const Buffer *runs, unsigned th
 }
 
 static bool finish_parquet(Sink *sink, Error *error) {
-    ParquetWriter writer = {&sink->spool, sink->options.pinned, sink->options.bloom, .threads = sink->tool->threads};
     bool finished = (!sink->schema || spool_declare(&sink->spool, sink->schema, error)) &&
-                    parquet_writer_open(&writer, &sink->runs, error) &&
-                    parquet_write(&writer, &sink->runs, sink->out, error);
-    sink->invalid_text = writer.invalid_text;
-    parquet_writer_close(&writer);
+                    parquet_writer_finish(&sink->parquet, sink->out, error);
+    sink->invalid_text = sink->parquet.invalid_text;
     return finished;
 }
 
@@ -382,6 +402,7 @@ bool sink_close(Sink *sink, Tool *tool, const SinkOptions *options, const Error 
     else if (sink->invalid_text)
         sink_warn_of_invalid_text();
     tool_guard_output(NULL);
+    parquet_writer_close(&sink->parquet);
     spool_close(&sink->spool);
     buffer_free(&sink->tuples.pending);
     buffer_free(&sink->runs);

@@ -69,6 +69,7 @@ typedef struct {
     OutputFile *out; /* the file, or the way to it through the codec */
     CodecWriter codec;
     TupleWriter tuples;
+    ParquetWriter parquet;
     Spool spool;
     Buffer runs; /* SpoolRun */
     Table table;
@@ -84,6 +85,8 @@ bool sink_open(Sink *sink, Tool *tool, const SinkOptions *options, Error *error)
 
 /* From a job's work. STEP_END: the limit is reached. */
 Step sink_put(Sink *sink, Job *job, const Batch *batch, Error *error);
+/* The same. Unless `frame` is empty, it is what frame_append_batch would make of the batch, and saves that work. */
+Step sink_put_framed(Sink *sink, Job *job, const Batch *batch, Slice frame, Error *error);
 
 /* These are called in order, from `consume` or outside the pool. */
 

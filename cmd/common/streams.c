@@ -129,13 +129,16 @@ static bool work(void *context, void *slot, Error *error) {
     if (consumer->wanted && job->chunk.batches_size)
         wanted = consumer->wanted(consumer->context, &job->job, job->chunk.placement.schema);
     ArenaMark mark = arena_mark(&job->job.arena);
-    Origin origin = {job->path, (reading->first_chunk + job->job.pool.sequence) << ORIGIN_JOB_SHIFT};
+    Origin origin = {job->path, .order = (reading->first_chunk + job->job.pool.sequence) << ORIGIN_JOB_SHIFT};
+    bool is_in_order = placement_is_direct(&job->chunk.placement);
     Batch batch;
     for (size_t at = 0; !job->satisfied; origin.order += batch.rows) {
         arena_rewind(&job->job.arena, mark);
+        size_t start = at;
         Step step = tuple_chunk_next(&job->chunk, &at, wanted, &batch, &job->job.arena, error);
         if (step != STEP_OK)
             return step == STEP_END || error_place(error, "%s", source_display_name(job->path));
+        origin.frame = (Slice){job->chunk.frames.data + start, is_in_order ? at - start : 0};
         reading->stats->rows_read += batch.rows;
         reading->stats->blocks_read++;
         step = consumer->take(consumer->context, &job->job, &batch, &origin, error);
@@ -207,8 +210,7 @@ bool streams_read(Streams *streams, StreamOperand *operands, size_t count, const
 }
 
 static Step copy_batch(void *sink, Job *job, Batch *batch, const Origin *origin, Error *error) {
-    (void)origin;
-    return sink_put(sink, job, batch, error);
+    return sink_put_framed(sink, job, batch, origin->frame, error);
 }
 
 static bool copy_schema(void *sink, const Schema *schema, Error *error) { return sink_declare(sink, schema, error); }

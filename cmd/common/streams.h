@@ -12,6 +12,7 @@ enum { ORIGIN_JOB_SHIFT = 32 };
 typedef struct {
     const char *path;
     uint64_t order; /* of its first row: orders all rows of all inputs, with gaps */
+    Slice frame;    /* may be empty: the batch as it was read, if that has its schema's columns in order */
 } Origin;
 
 typedef struct {

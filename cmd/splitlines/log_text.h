@@ -21,7 +21,7 @@ bool web_day_read(WebDay *day, const uint8_t *text);
 static inline bool web_time_read(WebDay *day, const uint8_t *text, int64_t *seconds) {
     bool known =
         day->date == load64(text) && day->year == load32(text + 8) && day->zone == load64(text + 18) >> 16 && day->date;
-    int32_t clock = times_read_clock(text + 12);
+    int32_t clock = calendar_read_clock(text + 12);
     if (UNLIKELY(!known && !web_day_read(day, text)))
         return false;
     *seconds = day->midnight + clock;

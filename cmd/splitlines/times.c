@@ -40,7 +40,7 @@ static bool learn_date(TimeReader *reader, Slice text, Date date) {
 }
 
 static bool take_clock(Slice *text, WrittenTime *time) {
-    int32_t seconds = text->size >= 8 ? times_read_clock(text->data) : -1;
+    int32_t seconds = text->size >= 8 ? calendar_read_clock(text->data) : -1;
     if (seconds < 0)
         return false;
     size_t at = 8;

@@ -5,18 +5,6 @@
 #include "base/calendar.h"
 #include "splitlines/input.h"
 
-/* The seconds in HH:MM:SS, or -1. */
-static inline int32_t times_read_clock(const uint8_t *text) {
-    const uint64_t colons = UINT64_C(0x0000ff0000ff0000), ones = UINT64_MAX / 255;
-    uint64_t digits = load64(text) ^ load64("00:00:00");
-    uint64_t pairs = digits * 10 + (digits >> 8);
-    unsigned hours = pairs & 0xff, minutes = pairs >> 24 & 0xff, seconds = pairs >> 48 & 0xff;
-    if ((digits & colons) | ((digits | (digits + ones * 6)) & ones * 0xf0) || hours > 23 || minutes > 59 ||
-        seconds > 59U + (minutes == 59))
-        return -1;
-    return (int32_t)(hours * 3600 + minutes * 60 + seconds);
-}
-
 enum { BILLION = 1000000000 };
 
 /* In seconds: far from overflow, and from any time that a record can have. */
@@ -63,7 +51,7 @@ static inline int64_t times_read_seconds(TimeReader *reader, Slice text) {
         load64(text.data) == load64(reader->date) && load16(text.data + 8) == load16(reader->date + 8) &&
         text.data[10] == 'T' &&
         (text.size == 20 || (text.data[19] == '.' && number_parse_short(text.data + 20, text.size - 21) >= 0))) {
-        int32_t clock = times_read_clock(text.data + 11);
+        int32_t clock = calendar_read_clock(text.data + 11);
         if (clock >= 0)
             return reader->midnight + clock;
     }

@@ -24,10 +24,6 @@ typedef struct {
     Buffer runs;
 } Target;
 
-#define EACH(type, item, buffer) \
-    for (__typeof__(type) *(item) = BUFFER_ITEMS(buffer, type); \
-         (item) && (item) < BUFFER_ITEMS(buffer, type) + BUFFER_COUNT(buffer, type); (item)++)
-
 static bool is_partition(const char *pattern, const char *brace, Slice name) {
     if ((size_t)(brace - pattern) <= name.size)
         return false;
@@ -59,7 +55,9 @@ bool router_open(Router *router, Error *error) {
     const SinkOptions *options = router->options;
     router->format = output_format_asked(options, router->pattern);
     return output_check_name(router->format, router->pattern, error) && buffer_check(&router->parts, error) &&
-           (!options->pinned || parquet_reserve_columns(&router->spool, options->pinned, error));
+           (router->format != OUTPUT_PARQUET ||
+            parquet_writer_open(&router->parquet, &router->spool,
+                                &(ParquetOptions){options->pinned, options->bloom, router->tool->threads}, error));
 }
 
 static bool spool_some(Router *router, Target *target, Cursor *held, Error *error) {
@@ -78,14 +76,15 @@ static bool spool_some(Router *router, Target *target, Cursor *held, Error *erro
         return error_memory(error);
     router->frames.size = 0;
     return frame_append_batch(&router->frames, &batch, arena, error) &&
-           spool_add(&router->spool, &target->runs, schema, buffer_slice(&router->frames), rows, error);
+           spool_add(&router->spool, &target->runs, router->spool.placement, buffer_slice(&router->frames), rows,
+                     error);
 }
 
 static bool spool_held(Router *router, Error *error) {
     if (!router->held)
         return true;
     router->held = 0;
-    EACH(Target, target, &router->targets) {
+    BUFFER_EACH (Target, target, &router->targets) {
         for (Cursor held = cursor_over(buffer_slice(&target->held)); cursor_left(&held);)
             if (!spool_some(router, target, &held, error))
                 return false;
@@ -101,7 +100,7 @@ static bool declare(void *context, const Schema *input, Error *error) {
         return true;
     if (!spool_held(router, error))
         return false;
-    EACH(Part, part, &router->parts) {
+    BUFFER_EACH (Part, part, &router->parts) {
         part->column = part->name.size ? schema_find(input, part->name) : NO_COLUMN;
         if (part->name.size && part->column == NO_COLUMN && !input->open)
             return schema_explain_missing(input, part->name, error) || error_place(error, "--route");
@@ -114,7 +113,9 @@ static bool declare(void *context, const Schema *input, Error *error) {
     *output = (Schema){fields, 0, NO_COLUMN, input->open, false, input->note, input->version};
     for (uint32_t i = 0; i < input->count; i++) {
         bool in_folder = false;
-        EACH(Part, part, &router->parts) { in_folder |= part->is_partition && part->column == i; }
+        BUFFER_EACH (Part, part, &router->parts) {
+            in_folder |= part->is_partition && part->column == i;
+        }
         if (in_folder && router->format == OUTPUT_PARQUET && (output->count || i + 1 < input->count))
             continue;
         output->time_column = i == input->time_column ? output->count : output->time_column;
@@ -147,7 +148,7 @@ static void append_encoded(Router *router, const Value *value) {
 
 static Target *find_target(Router *router, const Batch *batch, uint32_t row, Error *error) {
     router->path.size = 0;
-    EACH(Part, part, &router->parts) {
+    BUFFER_EACH (Part, part, &router->parts) {
         buffer_append_slice(&router->path, part->text);
         Value value =
             part->name.size && part->column != NO_COLUMN ? vector_get(&batch->columns[part->column], row) : (Value){0};
@@ -222,7 +223,7 @@ static bool write_parquet(ParquetWriter *writer, const Target *target, Error *er
     OutputFile file;
     if (!output_file_open(&file, target->hidden, error))
         return false;
-    if (parquet_write(writer, &target->runs, &file, error))
+    if (parquet_writer_write(writer, &target->runs, &file, error))
         return output_file_commit(&file, error);
     output_file_abandon(&file);
     return false;
@@ -250,38 +251,39 @@ static bool reveal(const Router *router, Target *target, Error *error) {
 }
 
 bool router_finish(Router *router, Error *error) {
-    ParquetWriter writer = {&router->spool, router->options->pinned, router->options->bloom,
-                            .threads = router->tool->threads};
     bool is_parquet = router->format == OUTPUT_PARQUET, done = spool_held(router, error);
-    EACH(Part, part, &router->parts) {
+    BUFFER_EACH (Part, part, &router->parts) {
         if (done && router->rows && part->name.size && part->column == NO_COLUMN)
             done = schema_explain_missing(router->input, part->name, error) || error_place(error, "--route");
     }
     router->frames.size = 0;
-    EACH(Target, target, &router->targets) { buffer_append_slice(&router->frames, buffer_slice(&target->runs)); }
+    BUFFER_EACH (Target, target, &router->targets) {
+        buffer_append_slice(&router->frames, buffer_slice(&target->runs));
+    }
     done = done && buffer_check(&router->frames, error) &&
-           (!is_parquet || parquet_writer_open(&writer, &router->frames, error));
+           (!is_parquet || parquet_writer_settle(&router->parquet, &router->frames, error));
     /* A signal waits for the file in hand, so that the hidden ones can be removed. */
     bool was_asked = tool_is_asked_to_end();
     tool_end_gently(0);
-    EACH(Target, target, &router->targets) {
+    BUFFER_EACH (Target, target, &router->targets) {
         if (!was_asked && tool_is_asked_to_end()) {
             router_close(router);
             tool_give_in();
         }
         done = done && choose_hidden_name(router, target, error) &&
-               (is_parquet ? write_parquet(&writer, target, error) : write_other(router, target, error));
+               (is_parquet ? write_parquet(&router->parquet, target, error) : write_other(router, target, error));
     }
-    EACH(Target, target, &router->targets) { done = done && reveal(router, target, error); }
-    if (done && writer.invalid_text)
+    BUFFER_EACH (Target, target, &router->targets) {
+        done = done && reveal(router, target, error);
+    }
+    if (done && router->parquet.invalid_text)
         sink_warn_of_invalid_text();
     router->tool->stats.rows_written = done ? router->rows : 0;
-    parquet_writer_close(&writer);
     return done;
 }
 
 void router_close(Router *router) {
-    EACH(Target, target, &router->targets) {
+    BUFFER_EACH (Target, target, &router->targets) {
         if (target->hidden)
             unlink(target->hidden);
         buffer_free(&target->held);
@@ -291,6 +293,7 @@ void router_close(Router *router) {
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
     names_free(&router->by_path);
+    parquet_writer_close(&router->parquet);
     spool_close(&router->spool);
     arena_free(&router->arena);
     arena_free(&router->scratch);

@@ -18,6 +18,7 @@ typedef struct {
     uint32_t *kept; /* the input's column for each of the output's */
     uint64_t rows, held;
     Spool spool;
+    ParquetWriter parquet;
     Arena arena, scratch;
 } Router;
 

@@ -78,5 +78,8 @@ static inline bool buffer_check(const Buffer *buffer, Error *error) { return !bu
 /* For a buffer used as an array of `type`. */
 #define BUFFER_ITEMS(buffer, type) ((type *)(void *)(buffer)->data)
 #define BUFFER_COUNT(buffer, type) ((buffer)->size / sizeof(type))
+#define BUFFER_EACH(type, item, buffer) \
+    for (__typeof__(type) *(item) = BUFFER_ITEMS(buffer, type); \
+         (item) && (item) < BUFFER_ITEMS(buffer, type) + BUFFER_COUNT(buffer, type); (item)++)
 
 #endif

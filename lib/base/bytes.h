@@ -129,9 +129,26 @@ static inline bool equal_padded(const uint8_t *a, const uint8_t *b, size_t size)
     return !different;
 }
 
+/* Thirty-two bytes. Texts that fit in one block are handled without a branch on their size. */
+typedef uint64_t Block __attribute__((vector_size(32), aligned(1), may_alias));
+
+/* Ones in the first `size` (at most 32) bytes. */
+static inline const Block *block_mask(size_t size) {
+    static const uint64_t ones[8] __attribute__((aligned(64))) = {UINT64_MAX, UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    return (const Block *)((const uint8_t *)ones + 32 - size);
+}
+
+/* The same as equal_padded, for sizes that vary from call to call. */
+static inline bool equal_blocks(const uint8_t *a, const uint8_t *b, size_t size) {
+    Block different = {0};
+    for (; size > 32; a += 32, b += 32, size -= 32)
+        different |= *(const Block *)a ^ *(const Block *)b;
+    different |= (*(const Block *)a ^ *(const Block *)b) & *block_mask(size);
+    return !(different[0] | different[1] | different[2] | different[3]);
+}
+
 /* A memcpy for short texts that reads and writes up to 32 bytes too many. Returns the end of the copy. */
 static inline uint8_t *copy_padded(uint8_t *to, const uint8_t *from, size_t size) {
-    typedef uint8_t Block __attribute__((vector_size(32), aligned(1), may_alias));
     *(Block *)to = *(const Block *)from;
     for (size_t done = 32; done < size; done += 32)
         *(Block *)(to + done) = *(const Block *)(from + done);

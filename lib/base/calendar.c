@@ -53,23 +53,31 @@ static bool take(Cursor *text, uint8_t byte) {
     return found;
 }
 
-static bool take_clock(Cursor *text, WrittenTime *time) {
-    unsigned hour = take_number(text, 1, 2), second = 0;
-    if (!take(text, ':'))
-        return false;
-    unsigned minute = take_number(text, 2, 2);
-    if (take(text, ':')) {
-        second = take_number(text, 2, 2);
-        if (take(text, '.') || take(text, ',')) {
-            const uint8_t *start = text->at;
-            time->fraction = take_number(text, 1, 9);
-            time->scale = (uint8_t)(text->failed ? 0 : text->at - start);
-        }
+/* H:MM:SS, H:MM or HH:MM */
+static int32_t take_short_clock(Cursor *text, bool *has_seconds) {
+    uint8_t full[] = "00:00:00";
+    size_t start = cursor_left(text) > 1 && text->at[1] == ':';
+    *has_seconds = cursor_left(text) > 5 - start && text->at[5 - start] == ':';
+    Slice given = cursor_take(text, (*has_seconds ? 8 : 5) - start);
+    memcpy(full + start, given.data, given.size);
+    return text->failed ? -1 : calendar_read_clock(full);
+}
+
+ALWAYS_INLINE bool take_clock(Cursor *text, WrittenTime *time) {
+    bool has_seconds = true;
+    int32_t seconds = cursor_left(text) >= 8 ? calendar_read_clock(text->at) : -1;
+    if (LIKELY(seconds >= 0))
+        text->at += 8;
+    else
+        seconds = take_short_clock(text, &has_seconds);
+    if (has_seconds && (take(text, '.') || take(text, ','))) {
+        const uint8_t *start = text->at;
+        time->fraction = take_number(text, 1, 9);
+        time->scale = (uint8_t)(text->failed ? 0 : text->at - start);
     }
     time->has_clock = true;
-    time->seconds += hour * 3600 + minute * 60 + second;
-    /* A leap second counts as the second after it, as in POSIX time. */
-    return !text->failed && hour < 24 && minute < 60 && (second < 60 || (second == 60 && minute == 59));
+    time->seconds += seconds;
+    return !text->failed && seconds >= 0;
 }
 
 bool calendar_parse_offset(Slice text, int32_t *offset) {
@@ -87,24 +95,53 @@ bool calendar_parse_offset(Slice text, int32_t *offset) {
     return !cursor.failed && !cursor_left(&cursor) && hours < 24 && minutes < 60 && seconds < 60;
 }
 
+static bool take_date(Cursor *text, int64_t *days) {
+    Date date = {.year = take_number(text, 4, 4)};
+    uint8_t separator = cursor_byte(text);
+    date.month = take_number(text, 1, 2);
+    if ((separator != '-' && separator != '/' && separator != '.') || !take(text, separator))
+        return false;
+    date.day = take_number(text, 1, 2);
+    *days = calendar_to_days(date);
+    return !text->failed && calendar_is_valid(date);
+}
+
+/* The next row nearly always has the same date, so each thread remembers its last one of full length. */
+ALWAYS_INLINE bool recall_date(Cursor *text, int64_t *days) {
+    static _Thread_local struct {
+        uint8_t text[10];
+        int64_t days;
+    } last = {{'1', '9', '7', '0', '-', '0', '1', '-', '0', '1'}, 0};
+    Cursor rest = *text;
+    if (cursor_left(text) >= sizeof last.text && memcmp(text->at, last.text, sizeof last.text) == 0) {
+        text->at += sizeof last.text;
+        *days = last.days;
+        return true;
+    }
+    if (!take_date(&rest, days))
+        return false;
+    if (rest.at == text->at + sizeof last.text) {
+        memcpy(last.text, text->at, sizeof last.text);
+        last.days = *days;
+    }
+    text->at = rest.at;
+    return true;
+}
+
 bool calendar_parse(Slice text, WrittenTime *time) {
     Cursor cursor = cursor_over(slice_trim(text));
-    Date date = {.year = take_number(&cursor, 4, 4)};
-    uint8_t separator = cursor_byte(&cursor);
-    date.month = take_number(&cursor, 1, 2);
-    if ((separator != '-' && separator != '/' && separator != '.') || !take(&cursor, separator))
+    int64_t days;
+    if (!recall_date(&cursor, &days))
         return false;
-    date.day = take_number(&cursor, 1, 2);
-    if (cursor.failed || !calendar_is_valid(date))
-        return false;
-    *time = (WrittenTime){.seconds = calendar_to_days(date) * SECONDS_PER_DAY};
+    *time = (WrittenTime){.seconds = days * SECONDS_PER_DAY};
     if (!cursor_left(&cursor))
         return true;
     if (!(take(&cursor, 'T') || take(&cursor, ' ') || take(&cursor, 't')) || !take_clock(&cursor, time))
         return false;
     take(&cursor, ' ');
     time->has_offset = cursor_left(&cursor) > 0;
-    return !time->has_offset || calendar_parse_offset(slice_between(cursor.at, cursor.end), &time->offset);
+    return !time->has_offset || (cursor_left(&cursor) == 1 && *cursor.at == 'Z') ||
+           calendar_parse_offset(slice_between(cursor.at, cursor.end), &time->offset);
 }
 
 bool calendar_parse_clock(Slice text, WrittenTime *time) {

@@ -33,6 +33,18 @@ static inline int64_t calendar_weekday(int64_t days) { return (days % 7 + 11) % 
 /* 1 to 12 for the three bytes of an English abbreviation in any case, else 0. */
 unsigned calendar_month_named(const uint8_t *name);
 
+/* The seconds in HH:MM:SS, or -1. A leap second counts as the second after it, as in POSIX time. */
+static inline int32_t calendar_read_clock(const uint8_t *text) {
+    const uint64_t colons = UINT64_C(0x0000ff0000ff0000), ones = UINT64_MAX / 255;
+    uint64_t digits = load64(text) ^ load64("00:00:00");
+    uint64_t pairs = digits * 10 + (digits >> 8);
+    unsigned hours = pairs & 0xff, minutes = pairs >> 24 & 0xff, seconds = pairs >> 48 & 0xff;
+    if ((digits & colons) | ((digits | (digits + ones * 6)) & ones * 0xf0) || hours > 23 || minutes > 59 ||
+        seconds > 59U + (minutes == 59))
+        return -1;
+    return (int32_t)(hours * 3600 + minutes * 60 + seconds);
+}
+
 /* YYYY-MM-DD (or with / or .), then maybe [T ]HH:MM[:SS[.fraction]], then maybe Z, UTC or an offset. */
 bool calendar_parse(Slice text, WrittenTime *time);
 /* HH:MM[:SS[.fraction]] */

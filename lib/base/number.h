@@ -50,23 +50,42 @@ static inline uint8_t significand_digit(const Significand *digits, size_t at) {
     return (uint8_t)((at < first ? digits->parts[0].data[at] : digits->parts[1].data[at - first]) - '0');
 }
 
-/* The value of 1 to 8 digits in padded text, or -1 if they are not all digits. No loop, so no misprediction. */
-static inline int64_t number_parse_short(const uint8_t *text, size_t size) {
+/* The high half of each byte that is no digit, and maybe of later ones. */
+static inline uint64_t number_mark_others(uint64_t word) {
     const uint64_t ones = UINT64_MAX / 255;
-    uint64_t word = (load64(text) ^ ones * '0') << (64 - 8 * size);
-    if ((word | (word + ones * 6)) & ones * 0xf0)
+    word ^= ones * '0';
+    return (word | (word + ones * 6)) & ones * 0xf0;
+}
+
+/* The value of a word's first 1 to 8 bytes, or -1 if they are not all digits. No loop, so no misprediction. */
+static inline int64_t number_parse_word(uint64_t word, size_t size) {
+    if (number_mark_others(word) << (64 - 8 * size))
         return -1;
+    word = (word ^ UINT64_MAX / 255 * '0') << (64 - 8 * size);
     word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
     word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
     return (uint32_t)(word * 10000 + (word >> 32));
 }
 
+/* The same for padded text. */
+static inline int64_t number_parse_short(const uint8_t *text, size_t size) {
+    return number_parse_word(load64(text), size);
+}
+
 /* The usual cases of numeral_parse, in padded text: [-]digits[.digits] in 18 bytes. False decides nothing. */
 static inline bool number_parse_plain(const uint8_t *text, size_t size, int64_t *unscaled, unsigned *scale) {
     *scale = 0;
-    *unscaled = size - 1 < 8 ? number_parse_short(text, size) : -1;
-    if (*unscaled >= 0)
-        return true;
+    if (size - 1 < 8) {
+        uint64_t word = load64(text);
+        if ((*unscaled = number_parse_word(word, size)) >= 0)
+            return true;
+        size_t whole = (size_t)__builtin_ctzll(number_mark_others(word)) / 8;
+        uint64_t before = (UINT64_C(1) << 8 * whole) - 1;
+        *scale = (unsigned)(size - whole - 1);
+        if (text[whole] == '.' && whole && *scale &&
+            (*unscaled = number_parse_word((word & before) | (word >> 8 & ~before), size - 1)) >= 0)
+            return true;
+    }
     if (size - 1 >= 18)
         return false;
     size_t first = text[0] == '-', point = 0;

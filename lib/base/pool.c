@@ -1,10 +1,12 @@
 #include "base/pool.h"
 
+#include "base/bytes.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <time.h>
 
-enum { ALONE_MICROSECONDS = 6000 };
+enum { ALONE_MICROSECONDS = 6000, MOST_TASKS_AHEAD = 4 * POOL_MAX_THREADS };
 
 typedef struct {
     Pool *pool;
@@ -188,7 +190,7 @@ static void free_jobs(const PoolSteps *steps, PoolJob *job) {
     }
 }
 
-bool pool_run(const PoolSteps *steps, void *context, unsigned threads, Error *error) {
+static bool run(const PoolSteps *steps, void *context, unsigned threads, unsigned jobs, Error *error) {
     Pool pool = {
         .steps = steps,
         .context = context,
@@ -197,7 +199,7 @@ bool pool_run(const PoolSteps *steps, void *context, unsigned threads, Error *er
         .turn = PTHREAD_COND_INITIALIZER,
         .threads = threads,
         .started = 1,
-        .spare_jobs = steps->is_frugal ? threads : threads + threads / 2 + 1,
+        .spare_jobs = jobs,
         .alone_until = steps->starts_late ? thread_microseconds() + ALONE_MICROSECONDS : 0,
         .error = error,
     };
@@ -208,6 +210,31 @@ bool pool_run(const PoolSteps *steps, void *context, unsigned threads, Error *er
     free_jobs(steps, pool.oldest);
     free_jobs(steps, pool.unused);
     return !pool.failed;
+}
+
+bool pool_run(const PoolSteps *steps, void *context, unsigned threads, Error *error) {
+    return run(steps, context, threads, steps->is_frugal ? threads : threads + threads / 2 + 1, error);
+}
+
+typedef struct {
+    PoolTask *task;
+    size_t count;
+    void *context;
+} Tasks;
+
+static Step next_task(void *context, void *job, Error *error) {
+    (void)error;
+    return ((PoolJob *)job)->sequence < ((Tasks *)context)->count ? STEP_OK : STEP_END;
+}
+
+static bool do_task(void *context, void *job, Error *error) {
+    const Tasks *tasks = context;
+    return tasks->task(tasks->context, ((PoolJob *)job)->sequence, ((PoolJob *)job)->worker, error);
+}
+
+bool pool_for_each(PoolTask *task, size_t count, void *context, unsigned threads, Error *error) {
+    static const PoolSteps steps = {sizeof(PoolJob), next_task, do_task, .consume = NULL};
+    return run(&steps, &(Tasks){task, count, context}, (unsigned)MIN(threads, MAX(count, 1U)), MOST_TASKS_AHEAD, error);
 }
 
 bool pool_wait_turn(PoolJob *job, Error *error) {

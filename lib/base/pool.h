@@ -44,6 +44,11 @@ typedef struct {
 /* Runs to the end on `threads` threads, the caller's among them. Reports the earliest job's failure. */
 bool pool_run(const PoolSteps *steps, void *context, unsigned threads, Error *error);
 
+typedef bool PoolTask(void *context, size_t index, unsigned worker, Error *error);
+
+/* Does the tasks below `count` in the same way. A long one holds up no other. */
+bool pool_for_each(PoolTask *task, size_t count, void *context, unsigned threads, Error *error);
+
 /* For `work`: waits until all earlier jobs are consumed, after which it may do what `consume` may. A job
  * outside any pool does not wait. */
 bool pool_wait_turn(PoolJob *job, Error *error);

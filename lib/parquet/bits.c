@@ -96,13 +96,20 @@ bool hybrid_skip_run_of(Hybrid *hybrid, uint32_t value, size_t count) {
     return true;
 }
 
-static void append_packed(Buffer *out, const uint32_t *numbers, size_t count, unsigned width) {
-    size_t groups = (count + GROUP - 1) / GROUP;
-    buffer_append_varint(out, 2 * groups + 1);
-    uint8_t *to = buffer_extend(out, groups * width);
+/* Narrow numbers are joined in pairs, and those in pairs again. */
+ALWAYS_INLINE void pack_group(uint8_t *to, const uint32_t *numbers, unsigned width) {
+    uint64_t pairs[4];
+    for (int i = 0; i < 4; i++)
+        pairs[i] = numbers[2 * i] | (uint64_t)numbers[2 * i + 1] << width;
+    if (width < 16) {
+        uint64_t low = pairs[0] | pairs[1] << 2 * width, high = pairs[2] | pairs[3] << 2 * width;
+        store64(to, low | high << 4 * width);
+        store64(to + 8, high >> (64 - 4 * width));
+        return;
+    }
     uint64_t bits = 0;
-    for (size_t i = 0, held = 0; to && i < groups * GROUP; i++) {
-        bits |= (uint64_t)(i < count ? numbers[i] : 0) << held;
+    for (unsigned i = 0, held = 0; i < GROUP; i++) {
+        bits |= (uint64_t)numbers[i] << held;
         held += width;
         store64(to, bits);
         to += held / 8;
@@ -111,11 +118,35 @@ static void append_packed(Buffer *out, const uint32_t *numbers, size_t count, un
     }
 }
 
+ALWAYS_INLINE bool append_packed_body(Buffer *out, const uint32_t *numbers, size_t count, unsigned width) {
+    size_t groups = (count + GROUP - 1) / GROUP;
+    uint32_t last[GROUP] = {0};
+    memcpy(last, numbers + (groups - 1) * GROUP, (count - (groups - 1) * GROUP) * sizeof *numbers);
+    buffer_append_varint(out, 2 * groups + 1);
+    uint8_t *to = buffer_extend(out, groups * width);
+    for (size_t i = 0; to && i < groups; i++)
+        pack_group(to + i * width, i + 1 < groups ? numbers + i * GROUP : last, width);
+    return to;
+}
+CPU_CLONES(bool, append_packed, (Buffer * out, const uint32_t *numbers, size_t count, unsigned width),
+           (out, numbers, count, width))
+
+void hybrid_append_run(Buffer *out, uint32_t number, size_t count, unsigned width) {
+    buffer_append_varint(out, 2 * count);
+    buffer_append_number(out, number, (width + 7) / 8);
+}
+
 void hybrid_append(Buffer *out, const uint32_t *numbers, size_t count, unsigned width) {
     size_t written = 0;
     /* A run can only start where the packed numbers before it fill whole groups. */
     for (size_t at = 0; at < count;) {
         size_t end = at + 1;
+        if (at + SHORTEST_RUN < count &&
+            ((numbers[at] ^ numbers[at + 1]) | (numbers[at] ^ numbers[at + 5]) | (numbers[at] ^ numbers[at + 10]) |
+             (numbers[at] ^ numbers[at + SHORTEST_RUN - 1]))) {
+            at += GROUP;
+            continue;
+        }
         while (end < count && numbers[end] == numbers[at])
             end++;
         if (end - at < SHORTEST_RUN && end < count) {
@@ -124,8 +155,7 @@ void hybrid_append(Buffer *out, const uint32_t *numbers, size_t count, unsigned 
         }
         if (at > written)
             append_packed(out, numbers + written, at - written, width);
-        buffer_append_varint(out, 2 * (end - at));
-        buffer_append_number(out, numbers[at], (width + 7) / 8);
+        hybrid_append_run(out, numbers[at], end - at, width);
         written = at = end;
     }
     if (count > written)

@@ -28,5 +28,6 @@ bool hybrid_read(Hybrid *hybrid, uint32_t *out, size_t count);
 bool hybrid_skip_run_of(Hybrid *hybrid, uint32_t value, size_t count);
 
 void hybrid_append(Buffer *out, const uint32_t *numbers, size_t count, unsigned width);
+void hybrid_append_run(Buffer *out, uint32_t number, size_t count, unsigned width);
 
 #endif

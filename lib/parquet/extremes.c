@@ -1,5 +1,7 @@
 #include "parquet/extremes.h"
 
+#include "base/cpu.h"
+
 #include <math.h>
 
 static double real_at(Slice plain) {
@@ -12,6 +14,8 @@ static double real_at(Slice plain) {
 
 static bool is_real(Physical physical) { return physical == PHYSICAL_FLOAT || physical == PHYSICAL_DOUBLE; }
 
+static inline uint64_t leading_bytes(Slice text) { return __builtin_bswap64(load_short(text.data, text.size)); }
+
 static inline bool is_less(Physical physical, Slice a, Slice b) {
     if (physical == PHYSICAL_INT64)
         return (int64_t)load64(a.data) < (int64_t)load64(b.data);
@@ -21,10 +25,7 @@ static inline bool is_less(Physical physical, Slice a, Slice b) {
         return real_at(a) < real_at(b);
     if (physical == PHYSICAL_FIXED && (a.data[0] ^ b.data[0]) >> 7)
         return a.data[0] >> 7;
-    /* Most texts differ in their first bytes. */
-    uint64_t first = __builtin_bswap64(load_short(a.data, a.size)),
-             second = __builtin_bswap64(load_short(b.data, b.size));
-    return first != second ? first < second : slice_compare(a, b) < 0;
+    return leading_bytes(a) != leading_bytes(b) ? leading_bytes(a) < leading_bytes(b) : slice_compare(a, b) < 0;
 }
 
 static void keep(Extreme *extreme, Slice plain) {
@@ -32,7 +33,7 @@ static void keep(Extreme *extreme, Slice plain) {
     memcpy(extreme->bytes, plain.data, plain.size);
 }
 
-void extremes_note(Extremes *extremes, Physical physical, Slice plain) {
+static void extremes_note(Extremes *extremes, Physical physical, Slice plain) {
     if (is_real(physical) && isnan(real_at(plain))) {
         extremes->has_nan = true;
         return;
@@ -43,6 +44,44 @@ void extremes_note(Extremes *extremes, Physical physical, Slice plain) {
     if (!extremes->has_values || is_less(physical, extreme_slice(&extremes->max), plain))
         keep(&extremes->max, plain);
     extremes->has_values = true;
+}
+
+ALWAYS_INLINE bool note_integers_body(Extremes *extremes, Physical physical, const Plains *values) {
+    int64_t ends[2] = {INT64_MAX, INT64_MIN};
+    for (size_t i = 0; i < values->count; i++) {
+        ends[0] = MIN(ends[0], values->words[i]);
+        ends[1] = MAX(ends[1], values->words[i]);
+    }
+    for (size_t i = 0; i < 2; i++)
+        extremes_note(extremes, physical, (Slice){(const uint8_t *)&ends[i], plain_word_size(physical)});
+    return true;
+}
+CPU_CLONES(bool, note_integers, (Extremes * extremes, Physical physical, const Plains *values),
+           (extremes, physical, values))
+
+/* Most texts lie between the extremes by their first bytes alone. */
+static void note_texts(Extremes *extremes, const Plains *values, const uint32_t *picks, size_t count) {
+    uint64_t low = UINT64_MAX, high = 0;
+    for (size_t i = 0; i < count; i++) {
+        Slice text = plains_get(values, 0, picks ? picks[i] : i);
+        if (LIKELY(leading_bytes(text) > low && leading_bytes(text) < high))
+            continue;
+        extremes_note(extremes, PHYSICAL_BYTES, text);
+        low = leading_bytes(extreme_slice(&extremes->min));
+        high = leading_bytes(extreme_slice(&extremes->max));
+    }
+}
+
+void extremes_note_all(Extremes *extremes, Physical physical, const Plains *values, const uint32_t *picks,
+                       size_t pick_count) {
+    size_t count = picks ? pick_count : values->count;
+    if (physical == PHYSICAL_BYTES)
+        note_texts(extremes, values, picks, count);
+    else if (physical == PHYSICAL_INT32 || physical == PHYSICAL_INT64)
+        note_integers(extremes, physical, values);
+    else
+        for (size_t i = 0; i < count; i++)
+            extremes_note(extremes, physical, plains_get(values, plain_word_size(physical), picks ? picks[i] : i));
 }
 
 void extremes_merge(Extremes *extremes, Physical physical, const Extremes *more) {

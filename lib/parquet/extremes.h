@@ -2,8 +2,7 @@
 #ifndef PARQUET_EXTREMES_H
 #define PARQUET_EXTREMES_H
 
-#include "base/bytes.h"
-#include "parquet/format.h"
+#include "parquet/plain.h"
 
 enum { EXTREME_SIZE = 64 };
 
@@ -19,7 +18,9 @@ typedef struct {
     bool has_values, has_nan;
 } Extremes;
 
-void extremes_note(Extremes *extremes, Physical physical, Slice plain);
+/* Notes at least one value, or, unless `picks` is NULL, only those that it lists. */
+void extremes_note_all(Extremes *extremes, Physical physical, const Plains *values, const uint32_t *picks,
+                       size_t pick_count);
 void extremes_merge(Extremes *extremes, Physical physical, const Extremes *more);
 
 /* Turns them into bounds, shortened if they are long. False if there are none that every reader can trust. */

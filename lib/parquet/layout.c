@@ -1,6 +1,7 @@
 #include "parquet/layout.h"
 
 #include "base/text.h"
+#include "tuple/value_text.h"
 
 static bool repeats(const Branch *branch) { return branch->children && branch->type.kind != KIND_STRUCT; }
 
@@ -9,7 +10,7 @@ static const char *repeated_name(const Branch *branch) { return branch->type.kin
 /* Parquet has no empty group, so a struct without fields is a leaf of JSON. */
 static bool build(FileLayout *layout, Branch *branch, const Schema *pinned) {
     uint32_t count = branch->type.child_count;
-    branch->first_leaf = (uint32_t)BUFFER_COUNT(&layout->leaves, Branch *);
+    branch->first_leaf = (uint32_t)layout_leaf_count(layout);
     if (count || !branch->parent)
         branch->children = ARENA_ZEROED(&layout->arena, Branch, count + 1);
     else
@@ -33,7 +34,7 @@ static bool build(FileLayout *layout, Branch *branch, const Schema *pinned) {
         if (!build(layout, child, NULL))
             return false;
     }
-    branch->end_leaf = (uint32_t)BUFFER_COUNT(&layout->leaves, Branch *);
+    branch->end_leaf = (uint32_t)layout_leaf_count(layout);
     return !layout->leaves.failed;
 }
 

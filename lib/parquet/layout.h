@@ -25,6 +25,8 @@ typedef struct {
 bool layout_build(FileLayout *layout, const Schema *schema, const Schema *pinned, Error *error);
 void layout_free(FileLayout *layout);
 
+static inline size_t layout_leaf_count(const FileLayout *layout) { return BUFFER_COUNT(&layout->leaves, Branch *); }
+
 static inline Branch *layout_leaf(const FileLayout *layout, size_t leaf) {
     return BUFFER_ITEMS(&layout->leaves, Branch *)[leaf];
 }

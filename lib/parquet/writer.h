@@ -1,28 +1,41 @@
-/* Writes spooled batches as Parquet. One pass over them settles the types, and another encodes them. */
+/*
+ * Writes batches as Parquet. A column's type comes from all of its values, so each row group is encoded with the types
+ * that the rows so far need, and put aside. The columns whose type may yet change also go to the spool, from which
+ * those that did change are encoded again at the end.
+ */
 #ifndef PARQUET_WRITER_H
 #define PARQUET_WRITER_H
 
 #include "base/file.h"
-#include "parquet/layout.h"
-#include "tuple/spool.h"
+#include "parquet/group_writer.h"
 
-/* Zero-initialise it, and set the first four members, which it borrows. */
 typedef struct {
-    const Spool *spool;
-    const Schema *pinned; /* may be NULL; see parquet_reserve_columns */
+    const Schema *pinned; /* may be NULL: the first columns and their types, even if no row has them */
     const char *bloom;    /* may be NULL: the columns that get Bloom filters, with commas between */
     unsigned threads;
-    FileLayout layout;
+} ParquetOptions;
+
+typedef struct {
+    ParquetOptions options;
+    ChunkStore store;
+    GroupWriter group;
+    const Schema *schema; /* the one that is laid out */
+    Slab slab;
+    Buffer groups;
+    bool is_in_group, is_settled;
     bool invalid_text; /* text that is not UTF-8 had to be escaped */
 } ParquetWriter;
 
-/* Call before anything else enters the spool, so that the pinned columns come first, even if no row has them. */
-bool parquet_reserve_columns(Spool *spool, const Schema *pinned, Error *error);
-
-/* Settles the types from an array of SpoolRun that has all the rows. Close the writer either way. */
-bool parquet_writer_open(ParquetWriter *writer, const Buffer *runs, Error *error);
-/* Writes a whole file of some or all of those runs. */
-bool parquet_write(ParquetWriter *writer, const Buffer *runs, OutputFile *file, Error *error);
+/* Borrows the spool, which must be empty, and what the options point to. Close the writer either way. */
+bool parquet_writer_open(ParquetWriter *writer, Spool *spool, const ParquetOptions *options, Error *error);
 void parquet_writer_close(ParquetWriter *writer);
+
+/* For one file: takes frames from frame_append_batch, and at last writes the file. */
+bool parquet_writer_add(ParquetWriter *writer, const Schema *schema, Slice frames, uint64_t rows, Error *error);
+bool parquet_writer_finish(ParquetWriter *writer, OutputFile *file, Error *error);
+
+/* For several alike: settles the types from an array of SpoolRun that has all the rows, then writes some to each. */
+bool parquet_writer_settle(ParquetWriter *writer, const Buffer *runs, Error *error);
+bool parquet_writer_write(ParquetWriter *writer, const Buffer *runs, OutputFile *file, Error *error);
 
 #endif

@@ -162,3 +162,17 @@ bool frame_append_batch(Buffer *out, const Batch *batch, Arena *scratch, Error *
             return false;
     return true;
 }
+
+bool frame_append_without(Buffer *out, Slice payload, const Placement *placement, const bool *omitted, Error *error) {
+    size_t begun = frame_begin(out);
+    Cursor columns = cursor_over(payload);
+    buffer_append_slice(out, cursor_take(&columns, 8));
+    for (uint32_t i = 0; i < load32(payload.data + 4); i++) {
+        Slice column = cursor_take(&columns, COLUMN_HEADER_SIZE + load32(columns.at + 4));
+        if (omitted[placement->places[i]])
+            buffer_append_number(out, LAYOUT_OMITTED, COLUMN_HEADER_SIZE);
+        else
+            buffer_append_slice(out, column);
+    }
+    return frame_end(out, begun, FRAME_BATCH, error);
+}

@@ -18,7 +18,7 @@ bool frame_parse_header(const uint8_t *bytes, FrameHeader *header, Error *error)
     if (bytes[13] != FRAME_VERSION)
         return error_set(error, "the tuple stream is of version %u, and this tuplekit reads version %d; upgrade it",
                          bytes[13], FRAME_VERSION);
-    *header = (FrameHeader){(FrameKind)bytes[12], load32(bytes + 4), load32(bytes + 8)};
+    *header = (FrameHeader){(FrameKind)bytes[12], frame_payload_size(bytes), load32(bytes + 8)};
     if (header->size > FRAME_MAX_PAYLOAD)
         return error_set(error, "a frame is over the limit of %d MiB", FRAME_MAX_PAYLOAD >> 20);
     return (header->kind >= FRAME_BEGIN && header->kind <= FRAME_END && header->size && header->size % 8 == 0) ||

@@ -35,6 +35,10 @@ typedef struct {
 } FrameHeader;
 
 bool frame_parse_header(const uint8_t *bytes, FrameHeader *header, Error *error);
+
+/* For a header that needs no check. */
+static inline uint32_t frame_payload_size(const uint8_t *header) { return load32(header + 4); }
+
 bool frame_check_payload(const FrameHeader *header, const uint8_t *payload, Error *error);
 
 /* Call around the appending of a payload. */
@@ -65,6 +69,17 @@ typedef struct {
     uint32_t count;
     bool open;
 } Placement;
+
+/* Whether the batches have all the schema's columns, in its order. */
+static inline bool placement_is_direct(const Placement *placement) {
+    uint32_t same = 0;
+    while (same < placement->count && placement->places[same] == same)
+        same++;
+    return placement->schema && same == placement->schema->count;
+}
+
+/* Copies a sound batch as a frame, with the columns whose `omitted` entry is set left out. */
+bool frame_append_without(Buffer *out, Slice payload, const Placement *placement, const bool *omitted, Error *error);
 
 /*
  * Validates and exposes the columns whose `wanted` entry is set, or all if it is NULL. The batch borrows from

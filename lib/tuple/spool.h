@@ -1,10 +1,11 @@
-/* Batches put aside in a temporary file, to be read once all their columns are known. */
+/* Batches put aside, to be read once all their columns are known. */
 #ifndef TUPLE_SPOOL_H
 #define TUPLE_SPOOL_H
 
+#include "base/stash.h"
 #include "tuple/frame.h"
 
-/* Batch frames that lie together in the file. */
+/* Batch frames that lie together. */
 typedef struct {
     uint64_t offset, size, rows;
     const Placement *placement;
@@ -13,9 +14,7 @@ typedef struct {
 /* Zero-initialise it to start. */
 typedef struct {
     SchemaUnion all;
-    bool opened;
-    int descriptor;
-    uint64_t size;
+    Stash stash;
     const Schema *last;
     const Placement *placement; /* of `last` */
 } Spool;
@@ -23,20 +22,27 @@ typedef struct {
 /* Takes in the columns. The schema must last until the next call. */
 bool spool_declare(Spool *spool, const Schema *schema, Error *error);
 /* Stores frames from frame_append_batch, and notes their place in `runs`, an array of SpoolRun. */
-bool spool_add(Spool *spool, Buffer *runs, const Schema *schema, Slice frames, uint64_t rows, Error *error);
+bool spool_add(Spool *spool, Buffer *runs, const Placement *placement, Slice frames, uint64_t rows, Error *error);
 void spool_close(Spool *spool);
 
-/* One thread's reading. Zero-initialise it, and set the first three members. */
+/* Runs in memory. Zero-initialise it to start. */
 typedef struct {
-    bool (*visit)(void *context, const Batch *batch, Arena *arena, Error *error);
-    void *context;
-    const bool *wanted; /* see frame_parse_batch */
-    Buffer frames;
-    Arena arena;
-} SpoolReader;
+    Buffer frames, runs;
+    uint64_t rows;
+} Slab;
 
-/* Visits the runs' batches, with the columns of the whole spool. */
-bool spool_read(const Spool *spool, const SpoolRun *runs, size_t count, SpoolReader *reader, Error *error);
-void spool_reader_free(SpoolReader *reader);
+/* Each copies the frames to the slab's end. */
+bool slab_add(Slab *slab, const Placement *placement, Slice frames, uint64_t rows, Error *error);
+bool slab_load(Slab *slab, const Spool *spool, const SpoolRun *run, Error *error);
+/* Adds the slab to the spool, without the columns whose `omitted` entry is set. */
+bool slab_store(const Slab *slab, const bool *omitted, Spool *spool, Buffer *runs, Buffer *scratch, Error *error);
+void slab_clear(Slab *slab);
+void slab_free(Slab *slab);
+
+typedef bool SlabVisit(void *context, const Batch *batch, Error *error);
+
+/* Shows each batch with the columns of the whole spool, and resets the arena before it. See frame_parse_batch. */
+bool slab_read(const Slab *slab, const Spool *spool, const bool *wanted, SlabVisit *visit, void *context, Arena *arena,
+               Error *error);
 
 #endif

@@ -1,0 +1,359 @@
+#include "parquet/group_writer.h"
+
+#include "base/pool.h"
+
+#include <stdlib.h>
+
+/* The amounts of memory are for all leaves together. */
+enum {
+    PAGE_ROWS = 20000,
+    PAGES_MEMORY = 8 * 1024 * 1024,
+    SMALLEST_PAGE = 512,
+    DICTIONARIES_MEMORY = 24 * 1024 * 1024,
+    LARGEST_DICTIONARY = 8 * 1024 * 1024,
+    LISTS_MEMORY = 8 * 1024 * 1024,
+    MOST_STRIPES = 16,
+    WORTH_A_THREAD = 256 * 1024,
+};
+
+struct GroupWorker {
+    GroupWriter *group;
+    uint32_t first, end; /* the columns in hand */
+    Buffer wanted, frames;
+    Arena arena;
+    PlainScratch scratch;
+    PagePacker packer;
+};
+
+static uint32_t column_count(const GroupWriter *group) { return group->layout.root.type.child_count; }
+
+static void free_leaf(LeafWriter *leaf) {
+    chunk_abandon(&leaf->chunk);
+    raw_pages_free(&leaf->packing);
+    buffer_free(&leaf->pages);
+    buffer_free(&leaf->kept);
+}
+
+static void free_columns(GroupWriter *group) {
+    for (size_t i = 0; group->leaves && i < layout_leaf_count(&group->layout); i++)
+        free_leaf(&group->leaves[i]);
+    layout_free(&group->layout);
+}
+
+/* What a flat column's values need, and how a type stores them, does not depend on the type that was declared. */
+static void inherit(GroupWriter *group, GroupWriter *old, uint32_t index) {
+    const Branch *now = &group->layout.root.children[index], *before = &old->layout.root.children[index];
+    bool is_same = type_equal(&group->columns[index].declared, &old->columns[index].declared);
+    group->columns[index].lacks_survey = !is_same || old->columns[index].lacks_survey;
+    for (uint32_t i = 0; (is_same || (!now->children && !before->children)) && i < now->end_leaf - now->first_leaf;
+         i++) {
+        group->leaves[now->first_leaf + i] = old->leaves[before->first_leaf + i];
+        old->leaves[before->first_leaf + i] = (LeafWriter){0};
+    }
+}
+
+bool group_lay_out(GroupWriter *group, const Schema *pinned, Error *error) {
+    static const Schema none = {.time_column = NO_COLUMN};
+    const Schema *schema = group->spool->all.schema ? group->spool->all.schema : &none;
+    GroupWriter old = *group;
+    bool built = layout_build(&group->layout, schema, pinned, error);
+    group->leaves = ARENA_ZEROED(&group->layout.arena, LeafWriter, layout_leaf_count(&group->layout) + 1);
+    group->columns = ARENA_ZEROED(&group->layout.arena, ColumnWriter, schema->count + 1);
+    group->omitted = ARENA_ZEROED(&group->layout.arena, bool, schema->count + 1);
+    if (!group->workers)
+        group->workers = calloc(group->threads, sizeof(GroupWorker));
+    built = built && ((group->leaves && group->columns && group->omitted && group->workers) || error_memory(error));
+    for (uint32_t i = 0; built && i < schema->count; i++) {
+        group->columns[i].declared = schema->fields[i];
+        if (i < column_count(&old))
+            inherit(group, &old, i);
+    }
+    for (size_t i = 0; built && i < layout_leaf_count(&group->layout); i++)
+        group->leaves[i].declared = layout_leaf(&group->layout, i)->type;
+    free_columns(&old);
+    return built;
+}
+
+void group_choose_types(GroupWriter *group) {
+    for (size_t i = 0; i < layout_leaf_count(&group->layout); i++) {
+        Branch *leaf = layout_leaf(&group->layout, i);
+        leaf->type = typing_choose(&group->leaves[i].declared, &group->leaves[i].needs, leaf->is_pinned);
+    }
+}
+
+/* A column of strings is only sure to stay one, whatever other inputs declare, once it has a value. */
+static Needs *open_needs(const GroupWriter *group, const Branch *branch) {
+    LeafWriter *leaf = &group->leaves[branch->first_leaf];
+    bool matters = typing_needs_survey(&leaf->declared, branch->is_pinned) || leaf->declared.kind == KIND_STRING;
+    return matters && !typing_is_text(&leaf->needs) ? &leaf->needs : NULL;
+}
+
+bool group_is_undecided(const GroupWriter *group, uint32_t column) {
+    const Branch *branch = &group->layout.root.children[column];
+    for (uint32_t i = branch->first_leaf; i < branch->end_leaf; i++)
+        if (open_needs(group, layout_leaf(&group->layout, i)))
+            return true;
+    return false;
+}
+
+void group_start(GroupWriter *group) {
+    for (uint32_t i = 0; i < column_count(group); i++) {
+        const Branch *column = &group->layout.root.children[i];
+        group->columns[i].escaped = false;
+        for (uint32_t leaf = column->first_leaf; leaf < column->end_leaf; leaf++) {
+            if (group->columns[i].encodes)
+                chunk_start(&group->leaves[leaf].chunk, layout_leaf(&group->layout, leaf));
+            else
+                chunk_abandon(&group->leaves[leaf].chunk);
+            group->leaves[leaf].pages.size = 0;
+        }
+    }
+}
+
+static bool note_part(void *context, const Branch *leaf, const Value *value, uint32_t repetition, uint32_t definition,
+                      Error *error) {
+    (void)repetition, (void)definition, (void)error;
+    Needs *needs = open_needs(((GroupWorker *)context)->group, leaf);
+    if (value && needs)
+        typing_note(needs, value);
+    return true;
+}
+
+static bool survey_column(GroupWorker *worker, const Branch *column, const Batch *batch, const Vector *vector,
+                          Error *error) {
+    Shredder shredder = {note_part, worker, &worker->group->layout, error};
+    Needs *needs = column->children ? NULL : open_needs(worker->group, column);
+    if (needs)
+        typing_note_column(needs, vector, batch->rows);
+    for (uint32_t row = 0; column->children && row < batch->rows; row++) {
+        Value value = vector_get(vector, row);
+        if (!layout_shred(&shredder, column, &value))
+            return false;
+    }
+    return true;
+}
+
+static bool explain_failure(const GroupWorker *worker, const Branch *leaf, Error *error) {
+    return worker->scratch.misfit.kind ? layout_misfit(leaf, &worker->scratch.misfit, error) : error_memory(error);
+}
+
+/* NULL if the values have all been seen before. */
+static Needs *needs_to_note(const GroupWorker *worker, const Branch *leaf) {
+    const Branch *column = leaf;
+    while (column->parent->parent)
+        column = column->parent;
+    const GroupWriter *group = worker->group;
+    return group->columns[column - group->layout.root.children].surveys ? open_needs(group, leaf) : NULL;
+}
+
+static bool encode_part(void *context, const Branch *leaf, const Value *value, uint32_t repetition, uint32_t definition,
+                        Error *error) {
+    GroupWorker *worker = context;
+    Plains plain;
+    if (value && !plain_from_value(&leaf->type, needs_to_note(worker, leaf), value, &worker->scratch, &plain))
+        return explain_failure(worker, leaf, error);
+    chunk_add_part(&worker->group->leaves[leaf->first_leaf].chunk, value ? &plain : NULL, repetition, definition);
+    return true;
+}
+
+static bool encode_column(GroupWorker *worker, const Branch *column, const Batch *batch, const Vector *vector,
+                          Error *error) {
+    LeafWriter *leaves = worker->group->leaves;
+    Plains plains;
+    if (!column->children)
+        return plain_from_column(&column->type, needs_to_note(worker, column), vector, batch->rows, &worker->scratch,
+                                 &plains, &worker->arena)
+                   ? chunk_add_rows(&leaves[column->first_leaf].chunk, plains, vector->nulls, batch->rows, error)
+                   : explain_failure(worker, column, error);
+    Shredder shredder = {encode_part, worker, &worker->group->layout, error};
+    for (uint32_t row = 0; row < batch->rows; row++) {
+        Value value = vector_get(vector, row);
+        if (!layout_shred(&shredder, column, &value))
+            return false;
+        for (uint32_t leaf = column->first_leaf; leaf < column->end_leaf; leaf++)
+            if (!chunk_end_row(&leaves[leaf].chunk, error))
+                return false;
+    }
+    return true;
+}
+
+static bool take_batch(void *context, const Batch *batch, Error *error) {
+    GroupWorker *worker = context;
+    ArenaMark mark = arena_mark(&worker->arena);
+    for (uint32_t i = worker->first; i < worker->end; i++) {
+        ColumnWriter *column = &worker->group->columns[i];
+        const Branch *branch = &worker->group->layout.root.children[i];
+        worker->scratch.context.invalid_text = false;
+        arena_rewind(&worker->arena, mark);
+        if (column->encodes && !encode_column(worker, branch, batch, &batch->columns[i], error)) {
+            if (!column->may_give_up)
+                return false;
+            column->encodes = false;
+        }
+        if (worker->scratch.context.invalid_text)
+            column->escaped = true;
+        if (!column->encodes && column->surveys && !survey_column(worker, branch, batch, &batch->columns[i], error))
+            return false;
+    }
+    return true;
+}
+
+/* One thing for a thread to do: store a page, or else work on some columns, or else spool the slab. */
+typedef struct {
+    LeafWriter *leaf;
+    WrittenPage *page;
+    uint32_t first, end;
+} Task;
+
+typedef struct {
+    GroupWriter *group;
+    const Slab *slab; /* NULL to finish the chunks */
+    Buffer *runs;
+} Round;
+
+static bool read_stripe(GroupWorker *worker, const Slab *slab, Error *error) {
+    const GroupWriter *group = worker->group;
+    worker->wanted.size = 0;
+    buffer_append_repeated(&worker->wanted, false, column_count(group) * sizeof(bool));
+    bool *wanted = BUFFER_ITEMS(&worker->wanted, bool);
+    for (uint32_t i = worker->first; !worker->wanted.failed && i < worker->end; i++)
+        wanted[i] = group->columns[i].encodes || group->columns[i].surveys;
+    return buffer_check(&worker->wanted, error) &&
+           slab_read(slab, group->spool, wanted, take_batch, worker, &worker->arena, error);
+}
+
+static bool finish_stripe(const GroupWorker *worker, Error *error) {
+    GroupWriter *group = worker->group;
+    for (uint32_t i = worker->first; i < worker->end; i++) {
+        const Branch *column = &group->layout.root.children[i];
+        for (uint32_t leaf = column->first_leaf; group->columns[i].encodes && leaf < column->end_leaf; leaf++)
+            if (!chunk_finish(&group->leaves[leaf].chunk, error))
+                return false;
+    }
+    return true;
+}
+
+static bool do_task(void *context, size_t index, unsigned thread, Error *error) {
+    const Round *round = context;
+    GroupWriter *group = round->group;
+    GroupWorker *worker = &group->workers[thread];
+    const Task *task = BUFFER_ITEMS(&group->tasks, Task) + index;
+    worker->group = group;
+    worker->first = task->first;
+    worker->end = task->end;
+    if (task->page)
+        return chunk_store_page(group->store, &task->leaf->packing, task->page, &worker->packer, error);
+    if (task->end)
+        return round->slab ? read_stripe(worker, round->slab, error) : finish_stripe(worker, error);
+    return slab_store(round->slab, group->omitted, group->spool, round->runs, &worker->frames, error);
+}
+
+/* Each stripe walks through all of the slab's frames, so a wide table has several columns in one. */
+static void plan_stripes(GroupWriter *group) {
+    uint32_t count = column_count(group), step = (count + MOST_STRIPES - 1) / MOST_STRIPES;
+    for (uint32_t first = 0; first < count; first += step) {
+        Task task = {.first = first, .end = MIN(first + step, count)};
+        bool is_busy = false;
+        for (uint32_t i = first; i < task.end; i++)
+            is_busy |= group->columns[i].encodes || group->columns[i].surveys;
+        if (is_busy)
+            buffer_append(&group->tasks, &task, sizeof task);
+    }
+}
+
+/* The pages made in the round before come last, as small tasks that keep every thread busy to the end. */
+static bool run_round(Round *round, bool is_large, Error *error) {
+    GroupWriter *group = round->group;
+    LeafWriter *end = group->leaves + layout_leaf_count(&group->layout);
+    for (LeafWriter *leaf = group->leaves; leaf < end; leaf++) {
+        RawPages made = leaf->chunk.made;
+        leaf->chunk.made = leaf->packing;
+        leaf->packing = made;
+        BUFFER_EACH (WrittenPage, page, &made.pages)
+            buffer_append(&group->tasks, &(Task){leaf, page, 0, 0}, sizeof(Task));
+    }
+    bool done = buffer_check(&group->tasks, error) &&
+                pool_for_each(do_task, BUFFER_COUNT(&group->tasks, Task), round, is_large ? group->threads : 1, error);
+    group->tasks.size = 0;
+    for (LeafWriter *leaf = group->leaves; leaf < end; leaf++) {
+        buffer_append_slice(&leaf->pages, buffer_slice(&leaf->packing.pages));
+        leaf->packing.pages.size = leaf->packing.bodies.size = 0;
+        if (leaf->packing.bodies.capacity > leaf->chunk.limits.page_memory / 2)
+            raw_pages_free(&leaf->packing);
+    }
+    return done;
+}
+
+/*
+ * The dictionaries share the memory that is left: half of it equally, and half by their sizes. This is fixed before the
+ * round, so that the threads' timing has no say in it.
+ */
+static void share_memory(GroupWriter *group) {
+    size_t count = layout_leaf_count(&group->layout), used = 0, growing = 0;
+    for (size_t i = 0; i < count; i++) {
+        used += chunk_dictionary_memory(&group->leaves[i].chunk.dictionary);
+        growing += group->leaves[i].chunk.uses_codes;
+    }
+    size_t half = (DICTIONARIES_MEMORY - MIN(used, (size_t)DICTIONARIES_MEMORY)) / (used ? 2 : 1);
+    size_t page = MAX(MIN(PAGES_MEMORY / MAX(count, 1U), MIB), (size_t)SMALLEST_PAGE);
+    for (size_t i = 0; i < count; i++) {
+        ChunkWriter *chunk = &group->leaves[i].chunk;
+        size_t own = chunk_dictionary_memory(&chunk->dictionary);
+        size_t most = own + half / MAX(growing, 1U) + half * own / MAX(used, 1U);
+        chunk->limits = (ChunkLimits){PAGE_ROWS, page, MIN(most, (size_t)LARGEST_DICTIONARY)};
+    }
+}
+
+/* Stops work that would have to be done again. */
+static void review_columns(GroupWriter *group) {
+    for (uint32_t i = 0; i < column_count(group); i++) {
+        ColumnWriter *column = &group->columns[i];
+        const Branch *branch = &group->layout.root.children[i];
+        for (uint32_t at = branch->first_leaf; column->may_give_up && at < branch->end_leaf; at++) {
+            const Branch *leaf = layout_leaf(&group->layout, at);
+            Field type = typing_choose(&group->leaves[at].declared, &group->leaves[at].needs, leaf->is_pinned);
+            column->encodes &= type_equal(&type, &leaf->type);
+        }
+        for (uint32_t at = branch->first_leaf; column->may_give_up && !column->encodes && at < branch->end_leaf; at++)
+            chunk_abandon(&group->leaves[at].chunk);
+        column->surveys &= group_is_undecided(group, i);
+    }
+}
+
+bool group_add(GroupWriter *group, const Slab *slab, Buffer *runs, Error *error) {
+    share_memory(group);
+    plan_stripes(group);
+    if (runs)
+        buffer_append(&group->tasks, &(Task){0}, sizeof(Task));
+    bool added = run_round(&(Round){group, slab, runs}, slab->frames.size >= WORTH_A_THREAD, error);
+    review_columns(group);
+    return added;
+}
+
+bool group_is_full(const GroupWriter *group) {
+    size_t size = 0;
+    for (size_t i = 0; i < layout_leaf_count(&group->layout); i++)
+        size += group->leaves[i].pages.size + group->leaves[i].chunk.hashes.size;
+    return size > LISTS_MEMORY;
+}
+
+bool group_finish(GroupWriter *group, bool is_large, Error *error) {
+    Round round = {.group = group};
+    plan_stripes(group);
+    if (!run_round(&round, is_large, error))
+        return false;
+    return run_round(&round, is_large, error);
+}
+
+void group_free(GroupWriter *group) {
+    for (GroupWorker *worker = group->workers; worker && worker < group->workers + group->threads; worker++) {
+        buffer_free(&worker->wanted);
+        buffer_free(&worker->frames);
+        arena_free(&worker->arena);
+        plain_scratch_free(&worker->scratch);
+        page_packer_free(&worker->packer);
+    }
+    free(group->workers);
+    free_columns(group);
+    buffer_free(&group->tasks);
+}

@@ -1,0 +1,57 @@
+/* Surveys and encodes the columns of one row group, a slab of rows at a time, on all threads. */
+#ifndef PARQUET_GROUP_WRITER_H
+#define PARQUET_GROUP_WRITER_H
+
+#include "parquet/chunk_store.h"
+#include "tuple/spool.h"
+
+typedef struct {
+    Field declared;
+    Needs needs; /* of all the values seen, in any group */
+    ChunkWriter chunk;
+    RawPages packing; /* the last slab's pages, which are compressed while this one's are made */
+    Buffer pages;     /* the stored ones */
+    Buffer kept;      /* for the owner */
+} LeafWriter;
+
+typedef struct {
+    Field declared;
+    bool surveys, encodes; /* what is to be done with its values */
+    bool may_give_up;      /* a value that needs another type then only clears `encodes` */
+    bool escaped;          /* some text in this group was not UTF-8 */
+    bool lacks_survey;     /* for the owner */
+} ColumnWriter;
+
+typedef struct GroupWorker GroupWorker;
+
+/* Zero-initialise it, and set the first three members, which it borrows. */
+typedef struct {
+    Spool *spool;
+    ChunkStore *store;
+    unsigned threads;
+    FileLayout layout;
+    LeafWriter *leaves;
+    ColumnWriter *columns;
+    bool *omitted; /* by column, for the owner to set: see group_add */
+    GroupWorker *workers;
+    Buffer tasks;
+} GroupWriter;
+
+/* Between groups: follows the spool's schema. What is known of a column stays, if it still holds. */
+bool group_lay_out(GroupWriter *group, const Schema *pinned, Error *error);
+/* Gives each leaf the type for what it has seen. */
+void group_choose_types(GroupWriter *group);
+/* Whether further values could tell anything about the column's types. */
+bool group_is_undecided(const GroupWriter *group, uint32_t column);
+
+/* Starts the columns whose `encodes` is set. */
+void group_start(GroupWriter *group);
+/* Unless `runs` is NULL, it also adds the slab to the spool, without the omitted columns. */
+bool group_add(GroupWriter *group, const Slab *slab, Buffer *runs, Error *error);
+/* Whether the lists of pages and hashes have all the memory that they should. */
+bool group_is_full(const GroupWriter *group);
+/* Stores the last pages. The chunks of the columns that are still encoded are then ready for chunk_store_finish. */
+bool group_finish(GroupWriter *group, bool is_large, Error *error);
+void group_free(GroupWriter *group);
+
+#endif
