@@ -10,7 +10,7 @@ enum { DICTIONARY_STEP = 256 };
 /* Zero-initialise it, and set the first member. */
 typedef struct {
     Physical physical;
-    uint32_t count;
+    uint32_t count, hashed;
     Buffer slots, entries;
     Buffer small;   /* by value, the codes of small integers, plus one */
     size_t largest; /* the size that `entries` ever had */

@@ -13,6 +13,7 @@ enum {
     LARGEST_DICTIONARY = 8 * 1024 * 1024,
     LISTS_MEMORY = 8 * 1024 * 1024,
     MOST_STRIPES = 16,
+    WIDE_TABLE = 100,
     WORTH_A_THREAD = 256 * 1024,
 };
 
@@ -177,6 +178,25 @@ static bool encode_column(GroupWorker *worker, const Branch *column, const Batch
     return true;
 }
 
+static bool store_pages(GroupWorker *worker, const Branch *column, Error *error) {
+    for (uint32_t i = column->first_leaf; i < column->end_leaf; i++) {
+        LeafWriter *leaf = &worker->group->leaves[i];
+        BUFFER_EACH (WrittenPage, page, &leaf->chunk.made.pages) {
+            if (!chunk_store_page(worker->group->store, &leaf->chunk.made, page, &worker->packer, error))
+                return false;
+            buffer_append(&leaf->pages, page, sizeof *page);
+        }
+        if (leaf->chunk.made.pages.size)
+            raw_pages_free(&leaf->chunk.made);
+    }
+    return true;
+}
+
+/* A wide table's stripes keep the threads busy, and its pages would take much memory if they waited for a round. */
+static bool store_pages_if_wide(GroupWorker *worker, const Branch *column, Error *error) {
+    return column_count(worker->group) < WIDE_TABLE || store_pages(worker, column, error);
+}
+
 static bool take_batch(void *context, const Batch *batch, Error *error) {
     GroupWorker *worker = context;
     ArenaMark mark = arena_mark(&worker->arena);
@@ -192,7 +212,8 @@ static bool take_batch(void *context, const Batch *batch, Error *error) {
         }
         if (worker->scratch.context.invalid_text)
             column->escaped = true;
-        if (!column->encodes && column->surveys && !survey_column(worker, branch, batch, &batch->columns[i], error))
+        if (column->encodes ? !store_pages_if_wide(worker, branch, error)
+                            : column->surveys && !survey_column(worker, branch, batch, &batch->columns[i], error))
             return false;
     }
     return true;
@@ -222,12 +243,12 @@ static bool read_stripe(GroupWorker *worker, const Slab *slab, Error *error) {
            slab_read(slab, group->spool, wanted, take_batch, worker, &worker->arena, error);
 }
 
-static bool finish_stripe(const GroupWorker *worker, Error *error) {
+static bool finish_stripe(GroupWorker *worker, Error *error) {
     GroupWriter *group = worker->group;
     for (uint32_t i = worker->first; i < worker->end; i++) {
         const Branch *column = &group->layout.root.children[i];
         for (uint32_t leaf = column->first_leaf; group->columns[i].encodes && leaf < column->end_leaf; leaf++)
-            if (!chunk_finish(&group->leaves[leaf].chunk, error))
+            if (!chunk_finish(&group->leaves[leaf].chunk, error) || !store_pages_if_wide(worker, column, error))
                 return false;
     }
     return true;
