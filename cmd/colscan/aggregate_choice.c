@@ -47,22 +47,27 @@ static bool add_extreme(Folding *folding, void *state, Value *args) {
            buffer_check(&folding->evaluator->keys, folding->evaluator->error);
 }
 
+/* For a value of the same kind and scale. False decides nothing. */
+static inline bool loses(const Vector *values, uint32_t row, const Value *best, int wanted) {
+    if (values->layout == LAYOUT_INTEGER)
+        return wanted < 0 ? values->integers[row] >= best->integer : values->integers[row] <= best->integer;
+    if (values->layout == LAYOUT_REAL)
+        return wanted < 0 ? values->reals[row] > best->real : values->reals[row] < best->real;
+    return slice_compare_padded(vector_text(values, row), best->text) != wanted;
+}
+
 /* Leaves to `add` only the rows that could win. */
 static bool extreme_many(Folding *folding, Targets *targets, const Vector *values) {
-    if (values->layout != LAYOUT_INTEGER && values->layout != LAYOUT_REAL)
+    if (values->layout != LAYOUT_INTEGER && values->layout != LAYOUT_REAL && values->kind != KIND_STRING)
         return true;
     Held *bests = (Held *)(void *)targets->states;
     int wanted = folding->expr->aggregate->variant;
     for (uint32_t i = 0; i < targets->rows.count; i++) {
         uint32_t row = targets->rows.rows[i];
         Held *best = &bests[targets->groups[row]];
-        if (LIKELY(best->value.kind == values->kind && best->value.scale == values->scale && !best->value.wide)) {
-            if (values->layout == LAYOUT_INTEGER
-                    ? (wanted < 0 ? values->integers[row] >= best->value.integer
-                                  : values->integers[row] <= best->value.integer)
-                    : (wanted < 0 ? values->reals[row] > best->value.real : values->reals[row] < best->value.real))
-                continue;
-        }
+        if (LIKELY(best->value.kind == values->kind && best->value.scale == values->scale && !best->value.wide) &&
+            loses(values, row, &best->value, wanted))
+            continue;
         Value value = vector_get(values, row);
         if (!add_extreme(folding, best, &value))
             return false;

@@ -4,18 +4,10 @@
 #include "base/cpu.h"
 #include "colscan/compare.h"
 #include "colscan/function.h"
-
-enum { TRUTH_UNKNOWN = 4, TRUTH_PENDING = 8 };
-
-typedef struct {
-    uint64_t identity;
-    Buffer truths;
-} Memo;
+#include "colscan/memo.h"
 
 void evaluator_free(Evaluator *evaluator) {
-    for (size_t i = 0; i < BUFFER_COUNT(&evaluator->memos, Memo); i++)
-        buffer_free(&BUFFER_ITEMS(&evaluator->memos, Memo)[i].truths);
-    buffer_free(&evaluator->memos);
+    memo_free_all(evaluator);
     buffer_free(&evaluator->text);
     buffer_free(&evaluator->keys);
     matcher_free(evaluator->matcher);
@@ -115,85 +107,6 @@ static bool test_directly(Evaluator *evaluator, const Expr *expr, Selection rows
     }
 }
 
-static bool test_substituted(Evaluator *evaluator, const Expr *expr, Vector column, uint32_t count, uint8_t *truth) {
-    evaluator->substitute = &column;
-    bool tested = evaluator_check(evaluator, vector_flatten(&column, selection_all(count), evaluator->arena)) &&
-                  test_directly(evaluator, expr, selection_all(count), truth);
-    evaluator->substitute = NULL;
-    return tested;
-}
-
-static Memo *find_memo(Evaluator *evaluator, const Expr *expr, const Dictionary *dictionary) {
-    Buffer *memos = &evaluator->memos;
-    buffer_append_repeated(memos, 0, MAX((expr->id + 1) * sizeof(Memo), memos->size) - memos->size);
-    Memo *memo = memos->failed ? NULL : &BUFFER_ITEMS(memos, Memo)[expr->id];
-    if (memo && memo->identity != dictionary->identity) {
-        memo->identity = dictionary->identity;
-        memo->truths.size = 0;
-        buffer_append_repeated(&memo->truths, TRUTH_UNKNOWN, dictionary->count);
-    }
-    return evaluator_check(evaluator, memo && !memo->truths.failed) ? memo : NULL;
-}
-
-/* Returns the OR of all that it looked up. */
-static uint8_t look_up(const uint8_t *restrict known, const uint32_t *restrict codes, Selection rows,
-                       uint8_t *restrict truth) {
-    uint8_t all = 0;
-    if (selection_is_dense(rows)) {
-#pragma GCC unroll 8
-        for (uint32_t row = 0; row < rows.count; row++)
-            all |= truth[row] = known[codes[row]];
-        return all;
-    }
-    for (uint32_t i = 0; i < rows.count; i++)
-        all |= truth[rows.rows[i]] = known[codes[rows.rows[i]]];
-    return all;
-}
-
-/* Tests each entry of a dictionary once, when a row first uses it, so an unused entry raises no error. */
-static bool test_entries(Evaluator *evaluator, const Expr *expr, const Vector *column, Selection rows, uint8_t *truth) {
-    Memo *memo = find_memo(evaluator, expr, column->dictionary);
-    if (!memo)
-        return false;
-    uint8_t *known = memo->truths.data;
-    if (look_up(known, column->codes, rows, truth) < TRUTH_UNKNOWN)
-        return true;
-    uint32_t *fresh = EVALUATOR_ARRAY(evaluator, uint32_t, rows.count), count = 0;
-    uint8_t *results = evaluator_allocate(evaluator, rows.count);
-    if (!fresh || !results)
-        return false;
-    for (uint32_t i = 0; i < rows.count; i++) {
-        uint32_t code = column->codes[rows.rows[i]];
-        if (truth[rows.rows[i]] == TRUTH_UNKNOWN && known[code] == TRUTH_UNKNOWN) {
-            known[code] = TRUTH_PENDING;
-            fresh[count++] = code;
-        }
-    }
-    bool tested = test_substituted(evaluator, expr,
-                                   (Vector){.layout = LAYOUT_CODES, .codes = fresh, .dictionary = column->dictionary},
-                                   count, results);
-    for (uint32_t i = 0; i < count; i++)
-        known[fresh[i]] = tested ? results[i] : TRUTH_UNKNOWN;
-    look_up(known, column->codes, rows, truth);
-    return tested;
-}
-
-static bool test_coded(Evaluator *evaluator, const Expr *expr, const Vector *column, Selection rows, uint8_t *truth) {
-    Selection present = rows;
-    uint8_t for_null[8];
-    if (!evaluator_check(evaluator, vector_drop_nulls(column, &present, evaluator->arena)) ||
-        !test_entries(evaluator, expr, column, present, truth))
-        return false;
-    if (present.count == rows.count)
-        return true;
-    if (!test_substituted(evaluator, expr, vector_null(false), 1, for_null))
-        return false;
-    for (uint32_t i = 0; i < rows.count; i++)
-        if (column->nulls[rows.rows[i]])
-            truth[rows.rows[i]] = for_null[0];
-    return true;
-}
-
 bool evaluate_truth(Evaluator *evaluator, const Expr *expr, Selection rows, uint8_t *truth) {
     Vector column = {0};
     if (!rows.count)
@@ -201,7 +114,7 @@ bool evaluate_truth(Evaluator *evaluator, const Expr *expr, Selection rows, uint
     ArenaMark mark = arena_mark(evaluator->arena);
     bool tested = !expr->only_column || evaluator->substitute || evaluate(evaluator, expr->only_column, rows, &column);
     if (tested)
-        tested = column.layout == LAYOUT_CODES ? test_coded(evaluator, expr, &column, rows, truth)
+        tested = column.layout == LAYOUT_CODES ? memo_test(evaluator, expr, &column, rows, truth)
                                                : test_directly(evaluator, expr, rows, truth);
     arena_rewind(evaluator->arena, mark);
     return tested;
@@ -289,11 +202,7 @@ static bool evaluate_interval(Evaluator *evaluator, const Expr *expr, Vector *re
     return evaluator_check(evaluator, vector_constant(result, &seconds, evaluator->arena));
 }
 
-bool evaluate(Evaluator *evaluator, const Expr *expr, Selection rows, Vector *result) {
-    if (!rows.count) {
-        *result = vector_null(false);
-        return true;
-    }
+static bool evaluate_directly(Evaluator *evaluator, const Expr *expr, Selection rows, Vector *result) {
     switch (expr->kind) {
     case EXPR_CONSTANT: return evaluator_check(evaluator, vector_constant(result, &expr->value, evaluator->arena));
     case EXPR_INTERVAL: return evaluate_interval(evaluator, expr, result);
@@ -314,4 +223,17 @@ bool evaluate(Evaluator *evaluator, const Expr *expr, Selection rows, Vector *re
     case EXPR_CALL: return function_evaluate(evaluator, expr, rows, result);
     default: return evaluate_boolean(evaluator, expr, rows, result);
     }
+}
+
+bool evaluate(Evaluator *evaluator, const Expr *expr, Selection rows, Vector *result) {
+    Vector column = {0};
+    if (!rows.count) {
+        *result = vector_null(false);
+        return true;
+    }
+    if (expr->is_costly && expr->only_column && !evaluator->substitute &&
+        !evaluate(evaluator, expr->only_column, rows, &column))
+        return false;
+    return memo_suits(&column) ? memo_evaluate(evaluator, expr, &column, rows, result)
+                               : evaluate_directly(evaluator, expr, rows, result);
 }

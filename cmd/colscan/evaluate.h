@@ -22,7 +22,7 @@ typedef struct {
     Arena *arena; /* results last as long as it does */
     Error *error;
 
-    const Vector *substitute; /* stands for every column while a dictionary's entries are tested */
+    const Vector *substitute; /* stands for every column while a dictionary's entries are worked on */
     Buffer memos;             /* by node: what each entry of a dictionary came to */
     Buffer text, keys;        /* scratch */
     TextContext context;

@@ -53,6 +53,7 @@ struct Expr {
     uint32_t id;
     const Expr *only_column; /* if it reads exactly one */
     bool reads_several;
+    bool is_costly; /* its value takes a call for each row */
     void *prepared; /* a compiled pattern or set */
 };
 

@@ -137,6 +137,8 @@ static bool prepare(Program *program, Expr *expr, uint32_t instead, Error *error
     }
     if (!compile(program, expr, error))
         return false;
+    for (uint32_t i = 0; i < expr->count && expr->kind == EXPR_CALL; i++)
+        expr->is_costly |= !expr->function->vectorised || expr->args[i]->is_costly;
     if (constant && expr->kind > EXPR_INTERVAL && !fold(program, expr))
         return error_memory(error);
     expr->id = (uint32_t)BUFFER_COUNT(&program->nodes, Expr *);

@@ -117,6 +117,15 @@ static inline uint64_t load_short(const uint8_t *from, size_t size) {
     return load64(from) & (size >= 8 ? UINT64_MAX : (UINT64_C(1) << (8 * size)) - 1);
 }
 
+/* The first eight bytes of padded text, as a number that sorts as they do. */
+static inline uint64_t slice_leading_bytes(Slice text) { return __builtin_bswap64(load_short(text.data, text.size)); }
+
+/* Most texts differ in their first bytes. */
+static inline int slice_compare_padded(Slice a, Slice b) {
+    uint64_t first = slice_leading_bytes(a), second = slice_leading_bytes(b);
+    return first != second ? COMPARE(first, second) : slice_compare(a, b);
+}
+
 /* A memcmp for equality of padded memory, without a call for the usual sizes. */
 static inline bool equal_padded(const uint8_t *a, const uint8_t *b, size_t size) {
     if (size <= 8)

@@ -14,8 +14,6 @@ static double real_at(Slice plain) {
 
 static bool is_real(Physical physical) { return physical == PHYSICAL_FLOAT || physical == PHYSICAL_DOUBLE; }
 
-static inline uint64_t leading_bytes(Slice text) { return __builtin_bswap64(load_short(text.data, text.size)); }
-
 static inline bool is_less(Physical physical, Slice a, Slice b) {
     if (physical == PHYSICAL_INT64)
         return (int64_t)load64(a.data) < (int64_t)load64(b.data);
@@ -25,7 +23,7 @@ static inline bool is_less(Physical physical, Slice a, Slice b) {
         return real_at(a) < real_at(b);
     if (physical == PHYSICAL_FIXED && (a.data[0] ^ b.data[0]) >> 7)
         return a.data[0] >> 7;
-    return leading_bytes(a) != leading_bytes(b) ? leading_bytes(a) < leading_bytes(b) : slice_compare(a, b) < 0;
+    return slice_compare_padded(a, b) < 0;
 }
 
 static void keep(Extreme *extreme, Slice plain) {
@@ -64,11 +62,11 @@ static void note_texts(Extremes *extremes, const Plains *values, const uint32_t 
     uint64_t low = UINT64_MAX, high = 0;
     for (size_t i = 0; i < count; i++) {
         Slice text = plains_get(values, 0, picks ? picks[i] : i);
-        if (LIKELY(leading_bytes(text) > low && leading_bytes(text) < high))
+        if (LIKELY(slice_leading_bytes(text) > low && slice_leading_bytes(text) < high))
             continue;
         extremes_note(extremes, PHYSICAL_BYTES, text);
-        low = leading_bytes(extreme_slice(&extremes->min));
-        high = leading_bytes(extreme_slice(&extremes->max));
+        low = slice_leading_bytes(extreme_slice(&extremes->min));
+        high = slice_leading_bytes(extreme_slice(&extremes->max));
     }
 }
 
