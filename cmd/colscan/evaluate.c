@@ -155,10 +155,18 @@ static bool evaluate_boolean(Evaluator *evaluator, const Expr *expr, Selection r
 static bool take_results(Evaluator *evaluator, const Expr *source, const Field *type, Selection rows, Value *chosen,
                          uint8_t *truth) {
     Vector vector;
-    if (!evaluate(evaluator, source, rows, &vector))
+    if (!evaluate(evaluator, source, rows, &vector) ||
+        !evaluator_check(evaluator, vector_flatten(&vector, rows, evaluator->arena)))
         return false;
+    bool is_ready = vector.layout == LAYOUT_INTEGER && vector.kind == type->kind && vector.scale == type->scale;
     for (uint32_t i = 0; i < rows.count; i++) {
         uint32_t row = rows.rows[i];
+        if (is_ready && !vector_is_null(&vector, row)) {
+            chosen[row] = value_counted(type->kind, vector.integers[row], type->scale);
+            if (truth)
+                truth[row] = TRUTH_TRUE;
+            continue;
+        }
         chosen[row] = vector_is_null(&vector, row) ? (Value){0} : vector_get(&vector, row);
         if (chosen[row].kind != type->kind || chosen[row].scale != type->scale)
             value_conform(&chosen[row], type);

@@ -34,9 +34,8 @@ static bool number_to(Value number, const Field *type, Value *result) {
     if (kind_is_exact(type->kind))
         return to_exact(number, type, result);
     double real = value_to_double(&number);
-    *result = type->kind == KIND_BOOLEAN
-                  ? value_boolean(real != 0)
-                  : (Value){.kind = type->kind, .real = type->kind == KIND_FLOAT ? (float)real : real};
+    *result = type->kind == KIND_BOOLEAN ? value_boolean(real != 0)
+                                         : value_real(type->kind, type->kind == KIND_FLOAT ? (float)real : real);
     return type->kind == KIND_BOOLEAN ||
            (kind_is_real(type->kind) && (!isinf(result->real) || (isinf(real) && !number.wide)));
 }

@@ -50,9 +50,11 @@ static bool find_member(Evaluator *evaluator, Slice object, Slice name, bool any
     bool exact = false;
     Value key;
     for (JsonItems items = json_items(object); items.is_object && json_next(&items, &key_text, &text);) {
+        if (key_text.size < name.size + 2)
+            continue;
         if (!evaluator_check(evaluator, json_to_value(key_text, &key, evaluator->arena)))
             return false;
-        bool same = slice_equal(key.text, name);
+        bool same = key.text.size == name.size && equal_padded(key.text.data, name.data, name.size);
         if (same || (any_case && !exact && slice_equal_ignoring_case(key.text, name)))
             found = text;
         exact |= same;

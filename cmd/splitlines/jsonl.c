@@ -64,8 +64,7 @@ static const uint8_t *read_other(const Scanner *scanner, Key *key, uint32_t row,
 
 /* How many of the next eight bytes are digits. */
 ALWAYS_INLINE size_t count_digits(const uint8_t *at) {
-    const uint64_t ones = UINT64_MAX / 255;
-    uint64_t word = load64(at) ^ ones * '0', others = (word | (word + ones * 6)) & ones * 0xf0;
+    uint64_t others = number_mark_others(load64(at));
     return others ? (size_t)__builtin_ctzll(others) / 8 : 8;
 }
 

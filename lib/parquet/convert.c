@@ -151,8 +151,8 @@ static bool convert_word(const ParquetFile *file, const Leaf *leaf, int64_t word
         return read_decimal(bytes, type->scale, value, arena);
     if (type->kind == KIND_STRING)
         return spell_uuid(bytes.data, value, arena);
-    *value = type->kind == KIND_FLOAT ? (Value){.kind = KIND_FLOAT, .real = read_half(load16(bytes.data))}
-                                      : read_int96(file, bytes.data);
+    *value =
+        type->kind == KIND_FLOAT ? value_real(KIND_FLOAT, read_half(load16(bytes.data))) : read_int96(file, bytes.data);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "tuple/json.h"
 
+#include "base/cpu.h"
 #include "base/scan.h"
 #include "base/text.h"
 
@@ -75,38 +76,50 @@ ALWAYS_INLINE const uint8_t *skip_scalar(const uint8_t *at, const uint8_t *end) 
     return slice_starts_with(slice_between(at, end), word) ? at + word.size : NULL;
 }
 
+/* Keys repeat from record to record, so a branch for each byte is foreseen, and the processor can run ahead. */
+ALWAYS_INLINE const uint8_t *skip_name(const uint8_t *at, const uint8_t *end) {
+    if (at < end && *at == '"') {
+#pragma GCC unroll 12
+        for (size_t size = 1; size <= 12; size++) {
+            if (at[size] == '"')
+                return at + size < end ? at + size + 1 : NULL;
+            if (at[size] < ' ' || at[size] == '\\')
+                break;
+        }
+    }
+    return skip_string(at, end);
+}
+
+/* Up to the value. */
 ALWAYS_INLINE const uint8_t *skip_key(const uint8_t *at, const uint8_t *end) {
-    at = skip_string(json_skip_blanks(at, end), end);
+    at = skip_name(at, end);
     at = at ? json_skip_blanks(at, end) : end;
-    return at < end && *at == ':' ? at + 1 : NULL;
+    return at < end && *at == ':' ? json_skip_blanks(at + 1, end) : end;
 }
 
 const uint8_t *json_skip_value(const uint8_t *at, const uint8_t *end) {
     uint8_t closers[JSON_MAX_DEPTH];
     size_t depth = 0;
-    for (bool needs_value = true; at && (needs_value || depth);) {
-        at = json_skip_blanks(at, end);
-        if (at == end)
-            return NULL;
-        if (!needs_value && *at == closers[depth - 1]) {
-            depth--;
-            at++;
-        } else if (!needs_value) {
-            at = *at != ',' ? NULL : closers[depth - 1] == '}' ? skip_key(at + 1, end) : at + 1;
-            needs_value = true;
-        } else if (*at == '{' || *at == '[') {
+    for (at = json_skip_blanks(at, end); at < end; at = closers[depth - 1] == '}' ? skip_key(at, end) : at) {
+        if ((*at | 0x20) == '{') {
             if (depth == JSON_MAX_DEPTH)
                 return NULL;
-            uint8_t closer = closers[depth++] = *at + 2;
+            closers[depth++] = *at + 2;
             at = json_skip_blanks(at + 1, end);
-            needs_value = at == end || *at != closer;
-            at = needs_value && closer == '}' ? skip_key(at, end) : at;
-        } else {
-            at = skip_scalar(at, end);
-            needs_value = false;
+            if (at == end || *at != closers[depth - 1])
+                continue;
+        } else if (!(at = skip_scalar(at, end))) {
+            return NULL;
         }
+        for (; depth && (at = json_skip_blanks(at, end)) < end && *at == closers[depth - 1]; at++)
+            depth--;
+        if (!depth)
+            return at;
+        if (at == end || *at != ',')
+            return NULL;
+        at = json_skip_blanks(at + 1, end);
     }
-    return at;
+    return NULL;
 }
 
 uint8_t *json_unescape(uint8_t *to, Slice inside) {
@@ -139,7 +152,8 @@ bool json_to_value(Slice text, Value *value, Arena *arena) {
         return true;
     }
     *value = value_text(KIND_STRING, (Slice){text.data + 1, text.size - 2});
-    if (!memchr(text.data, '\\', text.size))
+    if (text.size <= 32 ? find_special(text.data + 1, text.data + text.size) == text.data + text.size - 1
+                        : !memchr(text.data, '\\', text.size))
         return true;
     uint8_t *room = arena_allocate(arena, text.size);
     if (room)
@@ -148,7 +162,7 @@ bool json_to_value(Slice text, Value *value, Arena *arena) {
 }
 
 /* In text that is taken to be valid, it is enough to count the brackets outside strings. */
-static const uint8_t *pass_nested(const uint8_t *start, const uint8_t *end) {
+ALWAYS_INLINE const uint8_t *pass_nested_body(const uint8_t *start, const uint8_t *end) {
     enum { WORDS = 4, SIZE = 64 * WORDS };
     uint64_t quotes[WORDS + 2], escapes[WORDS + 2], openers[WORDS + 2], closers[WORDS + 2], in_string = 0;
     const uint8_t bytes[] = {'"', '\\', *start, *start + 2};
@@ -161,15 +175,18 @@ static const uint8_t *pass_nested(const uint8_t *start, const uint8_t *end) {
                 return json_skip_value(start, end);
             uint64_t inside = scan_prefix_xor(quotes[i]) ^ in_string;
             in_string = 0 - (inside >> 63);
-            for (uint64_t brackets = (openers[i] | closers[i]) & ~inside; brackets; brackets &= brackets - 1) {
-                depth += openers[i] & brackets & (0 - brackets) ? 1 : -1;
-                if (!depth)
-                    return at + 64 * i + __builtin_ctzll(brackets) + 1;
-            }
+            uint64_t opening = openers[i] & ~inside, closing = closers[i] & ~inside;
+            /* The nth closer ends it if n is the depth plus the openers before it. */
+            for (uint64_t left = closing, nth = 1; left && __builtin_popcountll(closing) >= depth;
+                 left &= left - 1, nth++)
+                if ((int64_t)nth == depth + __builtin_popcountll(opening & (left ^ (left - 1))))
+                    return at + 64 * i + __builtin_ctzll(left) + 1;
+            depth += __builtin_popcountll(opening) - __builtin_popcountll(closing);
         }
     }
     return NULL;
 }
+CPU_CLONES(const uint8_t *, pass_nested, (const uint8_t *start, const uint8_t *end), (start, end))
 
 JsonItems json_items(Slice text) {
     const uint8_t *end = text.data + text.size, *at = json_skip_blanks(text.data, end);
@@ -180,7 +197,7 @@ JsonItems json_items(Slice text) {
 bool json_next(JsonItems *items, Slice *key, Slice *value) {
     const uint8_t *end = items->end, *at = json_skip_blanks(items->at, end);
     if (items->is_object) {
-        const uint8_t *key_end = skip_string(at, end), *colon = key_end ? json_skip_blanks(key_end, end) : end;
+        const uint8_t *key_end = skip_name(at, end), *colon = key_end ? json_skip_blanks(key_end, end) : end;
         if (colon == end)
             return false;
         *key = slice_between(at, key_end);

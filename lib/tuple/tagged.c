@@ -28,37 +28,52 @@ void value_encode(Buffer *out, const Value *value) {
     buffer_end_at(out, to);
 }
 
-static bool is_sound_wide(const Value *value) {
+static Value refuse(Cursor *cursor) {
+    cursor_fail(cursor);
+    return value_null(false);
+}
+
+static Value decode_wide(Kind kind, Cursor *cursor) {
     Numeral numeral;
-    return (value->kind == KIND_BIGINTEGER || value->kind == KIND_DECIMAL) && numeral_parse(value->text, &numeral) &&
-           !numeral.has_exponent;
+    Value value = {.kind = kind, .wide = true, .text = cursor_text(cursor)};
+    return (kind == KIND_BIGINTEGER || kind == KIND_DECIMAL) && numeral_parse(value.text, &numeral) &&
+                   !numeral.has_exponent
+               ? value
+               : refuse(cursor);
+}
+
+static double take_real(Kind kind, Cursor *cursor) {
+    float narrow;
+    double wide;
+    if (kind == KIND_FLOAT) {
+        store32(&narrow, (uint32_t)cursor_number(cursor, sizeof narrow));
+        return narrow;
+    }
+    store64(&wide, cursor_number(cursor, sizeof wide));
+    return wide;
 }
 
 Value value_decode(Cursor *cursor) {
     uint8_t tag = cursor_byte(cursor);
+    Kind kind = (Kind)(tag & ~TAG_WIDE);
     if (tag >= TAG_SHORT_UNTYPED)
         return value_text(tag >= TAG_SHORT_STRING ? KIND_STRING : KIND_UNTYPED, cursor_take(cursor, tag % SHORT_LIMIT));
     if (tag == KIND_NULL || tag == TAG_ABSENT)
-        return (Value){.absent = tag == TAG_ABSENT};
-    Value value = {.kind = (Kind)(tag & ~TAG_WIDE), .wide = tag & TAG_WIDE};
-    bool sound = value.kind < KIND_ANY;
-    if (value_has_text(&value)) {
-        value.text = cursor_text(cursor);
-        sound &= !value.wide || is_sound_wide(&value);
-    } else if (value.kind == KIND_FLOAT) {
-        float narrow;
-        store32(&narrow, (uint32_t)cursor_number(cursor, sizeof narrow));
-        value.real = narrow;
-    } else if (value.kind == KIND_DOUBLE) {
-        store64(&value.real, cursor_number(cursor, sizeof value.real));
-    } else {
-        value.scale = kind_has_scale(value.kind) ? cursor_byte(cursor) : 0;
-        value.integer = zigzag_decode(cursor_varint(cursor));
-        sound = value_in_range(value.kind, value.integer, value.scale);
+        return value_null(tag == TAG_ABSENT);
+    if (tag & TAG_WIDE)
+        return decode_wide(kind, cursor);
+    if (kind >= KIND_UNTYPED) {
+        Slice text = cursor_text(cursor);
+        return kind < KIND_ANY && !cursor->failed ? value_text(kind, text) : refuse(cursor);
     }
-    if (!sound)
-        cursor_fail(cursor);
-    return cursor->failed ? (Value){0} : value;
+    if (kind_is_real(kind)) {
+        double real = take_real(kind, cursor);
+        return cursor->failed ? refuse(cursor) : value_real(kind, real);
+    }
+    unsigned scale = kind_has_scale(kind) ? cursor_byte(cursor) : 0;
+    Int128 integer = zigzag_decode(cursor_varint(cursor));
+    return value_in_range(kind, integer, scale) && !cursor->failed ? value_counted(kind, integer, scale)
+                                                                   : refuse(cursor);
 }
 
 static bool validate_items(const Value *nested, int depth) {

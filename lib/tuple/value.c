@@ -172,7 +172,7 @@ Value value_canonical(Value value) {
 
 void value_conform(Value *value, const Field *type) {
     if (kind_is_number(value->kind) && kind_is_real(type->kind)) {
-        *value = (Value){.kind = type->kind, .real = value_to_double(value)};
+        *value = value_real(type->kind, value_to_double(value));
         return;
     }
     Value changed = *value;

@@ -20,17 +20,38 @@ typedef struct {
     };
 } Value;
 
-static inline Value value_counted(Kind kind, Int128 integer, unsigned scale) {
-    return (Value){.kind = kind, .scale = (uint8_t)scale, .integer = integer};
+/*
+ * Values are made as three words. From a compound literal GCC would write narrow pieces and read them back wide, which
+ * stalls the processor.
+ */
+static inline Value value_of_words(uint64_t head, uint64_t low, uint64_t high) {
+    _Static_assert(offsetof(Value, scale) == 4 && offsetof(Value, absent) == 6 && sizeof(Value) == 24, "the layout");
+    const uint64_t words[] = {head, low, high};
+    Value value;
+    memcpy(&value, words, sizeof value);
+    return value;
 }
+
+/* For a value that was only just written. */
+static inline Value value_copy(const Value *value) {
+    return value_of_words(load64(value), (uintptr_t)value->text.data, value->text.size);
+}
+
+static inline Value value_null(bool absent) { return value_of_words((uint64_t)absent << 48, 0, 0); }
+
+static inline Value value_counted(Kind kind, Int128 integer, unsigned scale) {
+    return value_of_words(kind | (uint64_t)(uint8_t)scale << 32, (uint64_t)integer, (uint64_t)(integer >> 64));
+}
+
+static inline Value value_real(Kind kind, double real) { return value_of_words(kind, load64(&real), 0); }
 
 static inline Value value_long(int64_t integer) { return value_counted(KIND_LONG, integer, 0); }
 
 static inline Value value_boolean(bool truth) { return value_counted(KIND_BOOLEAN, truth, 0); }
 
-static inline Value value_double(double real) { return (Value){.kind = KIND_DOUBLE, .real = real}; }
+static inline Value value_double(double real) { return value_real(KIND_DOUBLE, real); }
 
-static inline Value value_text(Kind kind, Slice text) { return (Value){.kind = kind, .text = text}; }
+static inline Value value_text(Kind kind, Slice text) { return value_of_words(kind, (uintptr_t)text.data, text.size); }
 
 static inline bool value_has_text(const Value *value) { return value->kind >= KIND_UNTYPED || value->wide; }
 

@@ -89,7 +89,7 @@ static inline Slice vector_text(const Vector *vector, uint32_t row) {
 
 static inline Value vector_get(const Vector *vector, uint32_t row) {
     if (vector_is_null(vector, row))
-        return (Value){.absent = vector->nulls[row] == NULL_ABSENT};
+        return value_null(vector->nulls[row] == NULL_ABSENT);
     if (vector->layout == LAYOUT_CODES) {
         row = vector->codes[row];
         vector = &vector->dictionary->values;
@@ -99,9 +99,10 @@ static inline Value vector_get(const Vector *vector, uint32_t row) {
     if (vector->layout == LAYOUT_INTEGER)
         return value_counted(vector->kind, vector->integers[row], vector->scale);
     if (vector->layout == LAYOUT_REAL)
-        return (Value){.kind = vector->kind, .real = vector->reals[row]};
+        return value_real(vector->kind, vector->reals[row]);
     Cursor cursor = cursor_over(vector_text(vector, row));
-    return value_decode(&cursor);
+    Value tagged = value_decode(&cursor);
+    return value_copy(&tagged);
 }
 
 /* Each of these allocates from `arena`, and returns false only if memory ran out. */
