@@ -215,3 +215,23 @@ EVERY_AGGREGATE='count(*), count(distinct client), count_if(status > 200), sum(l
 	same 'cat expected' "for part in 1 2 3; do splitlines --split \$part/3 a.csv | colscan $query --partial; done |
 		colscan $query --merge | tuplecat --no-header"
 }
+
+@test "many groups are finished alike on any number of threads" {
+	awk 'BEGIN { srand(4); print "k,t,x"; for (n = 0; n < 200000; n++) printf "%d,text-%d,%.3e\n", rand() * 90000, rand() * 3, rand() }' >a.csv
+	awk -F, 'NR > 1 { n[$1]++; if ($2 > most[$1]) most[$1] = $2 } END { for (k in n) if (n[k] > 1) print k "\t" n[k] "\t" most[k] }' a.csv |
+		sort -n >expected
+	splitlines a.csv >a.tup
+	for threads in 1 2 3 5 8; do
+		same 'cat expected' "colscan -j $threads a.tup -g k -a 'count(*) as n, max(t)' --having 'n > 1' | tuplecat --no-header"
+		colscan -j "$threads" a.tup -g t,k -a 'sum(x), stddev(x), first(x)' | tuplecat >"$threads.tsv"
+		cmp 1.tsv "$threads.tsv"
+	done
+}
+
+@test "a function gives the same for a dictionary's entries as for each row, and spares the rows that are left out" {
+	awk 'BEGIN { srand(5); print "s,n"; for (n = 0; n < 50000; n++) print (rand() < 0.1 ? "" : n % 7 ? "00" int(rand() * 99) : "x") "," n % 7 }' >a.csv
+	splitlines a.csv -o a.parquet
+	local columns="concat(s, '!'), try_cast(s as long), nullif(upper(s), 'X'), case when n > 0 then cast(s as int) end"
+	same "splitlines a.csv | colscan -c \"$columns\" | tuplecat" "colscan a.parquet -c \"$columns\" | tuplecat"
+	fails 1 "'x'" "colscan a.parquet -a 'sum(cast(s as int))' | tuplecat"
+}

@@ -25,10 +25,10 @@ const BoundQuery *engine_bind(Engine *engine, const Schema *input, Error *error)
 }
 
 static bool open_sorter(Engine *engine, Error *error) {
-    /* Groups are sorted on one thread, while their tables or their parts still hold half the memory. */
+    /* Groups are sorted while their tables or their parts still hold half the memory. */
     bool groups = engine->query->groups;
     sorter_close(&engine->sorter);
-    return sorter_open(&engine->sorter, groups ? 1 : engine->threads, engine->settings->memory / (1 + groups),
+    return sorter_open(&engine->sorter, engine->threads, engine->settings->memory / (1 + groups),
                        engine->settings->output.limit, error);
 }
 
@@ -89,11 +89,10 @@ static bool make_output(const BoundQuery *bound, Evaluator *evaluator, uint32_t 
 }
 
 /* Groups that tie under -s are in the order of their keys. */
-static bool add_to_sort(Engine *engine, Worker *worker, uint32_t key_count, uint64_t order) {
+static bool add_to_sort(Engine *engine, unsigned lane, const BoundQuery *bound, Evaluator *evaluator, uint64_t order) {
     const Items *sort = &engine->query->sort;
-    Evaluator *evaluator = &worker->evaluator;
+    uint32_t key_count = engine->query->keys.count;
     Batch *batch = evaluator->batch, output;
-    unsigned lane = (unsigned)(worker - engine->workers);
     SortKey *keys = EVALUATOR_ARRAY(evaluator, SortKey, sort->count + key_count);
     for (uint32_t k = 0; keys && k < sort->count + key_count && batch->selection.count; k++) {
         keys[k] = (SortKey){k < sort->count ? (Vector){0} : evaluator->slots[k - sort->count],
@@ -103,7 +102,7 @@ static bool add_to_sort(Engine *engine, Worker *worker, uint32_t key_count, uint
              !sort_drop_hopeless(&engine->sorter, lane, keys, &batch->selection, evaluator->arena, evaluator->error)))
             return false;
     }
-    return keys && (!batch->selection.count || (make_output(worker->bound, evaluator, key_count, &output) &&
+    return keys && (!batch->selection.count || (make_output(bound, evaluator, key_count, &output) &&
                                                 sort_add_rows(&engine->sorter, lane, &output, keys,
                                                               sort->count + key_count, order, evaluator->error)));
 }
@@ -137,7 +136,7 @@ static Step take_rows(Engine *engine, Worker *worker, Job *job, uint64_t order) 
     if (engine->query->groups)
         return step_from(add_to_groups(engine, worker, order));
     if (engine->query->sort.count)
-        return step_from(add_to_sort(engine, worker, 0, order));
+        return step_from(add_to_sort(engine, (unsigned)(worker - engine->workers), worker->bound, evaluator, order));
     if (!make_output(worker->bound, evaluator, 0, &output))
         return STEP_FAILED;
     if (engine->settings->check)
@@ -225,38 +224,36 @@ static bool declare(void *context, const Schema *schema, Error *error) {
            (!engine_streams_rows(engine) || sink_declare(engine->sink, engine->latest->output, error));
 }
 
-static Step take_groups(void *context, Vector *slots, uint32_t rows, bool ordered, Error *error) {
+static Step take_groups(void *context, unsigned worker, Evaluator *evaluator, bool ordered) {
     Engine *engine = context;
     const Query *query = engine->query;
-    Worker *worker = &engine->workers[0];
-    Batch groups = {.rows = rows, .selection = selection_all(rows)}, output;
-    Evaluator *evaluator = set_up(engine, worker, &engine->job, &groups, error);
     uint32_t as_they_stand = query->keys.count;
-    evaluator->slots = slots;
     if (engine->settings->partial) {
         Vector *columns = EVALUATOR_ARRAY(evaluator, Vector, as_they_stand + 3);
         if (!columns)
             return STEP_FAILED;
-        memcpy(columns, slots, (as_they_stand + 2) * sizeof *columns);
+        memcpy(columns, evaluator->slots, (as_they_stand + 2) * sizeof *columns);
         columns[as_they_stand + 2] = vector_null(false);
         evaluator->slots = columns;
         as_they_stand += 3;
     } else if (query->having && !evaluate_filter(evaluator, query->having)) {
         return STEP_FAILED;
     } else if (query->keys.count && (!ordered || query->sort.count)) {
-        return step_from(add_to_sort(engine, worker, query->keys.count, 0));
+        return step_from(add_to_sort(engine, worker, engine->latest, evaluator, 0));
     }
-    if (!make_output(worker->bound, evaluator, as_they_stand, &output) ||
-        sink_put(engine->sink, &engine->job, &output, error) == STEP_FAILED)
+    Batch output;
+    arena_reset(&engine->job.arena);
+    if (!make_output(engine->latest, evaluator, as_they_stand, &output) ||
+        sink_put(engine->sink, &engine->job, &output, evaluator->error) == STEP_FAILED)
         return STEP_FAILED;
-    return sink_commit(engine->sink, &engine->job, error);
+    return sink_commit(engine->sink, &engine->job, evaluator->error);
 }
 
 static bool write_groups(Engine *engine, const Value *before, Error *error) {
-    engine->workers[0].bound = engine->latest;
-    GroupOutput output = {engine->latest->slots, engine->settings->partial, before, engine, take_groups};
-    return grouping_finish(&engine->grouping, set_up(engine, &engine->workers[0], &engine->job, NULL, error),
-                           &output) &&
+    const BoundQuery *bound = engine->latest;
+    GroupOutput output = {
+        &engine->query->program, &bound->binding, bound->slots, engine->settings->partial, before, engine, take_groups};
+    return grouping_finish(&engine->grouping, &output, error) &&
            sort_write_rows(&engine->sorter, engine->latest->output, engine->sink, engine->threads, error) &&
            open_sorter(engine, error);
 }

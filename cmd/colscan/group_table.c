@@ -83,14 +83,34 @@ uint32_t *group_table_find_all(GroupTable *table, Evaluator *evaluator, const Ve
     return evaluator_check(evaluator, groups) && settle_groups(table, evaluator->error) ? groups : NULL;
 }
 
-void group_table_freeze(GroupTable *table, const GroupTable *other) {
-    bool can_freeze = true;
+bool group_table_prepare_views(GroupTable *table, const GroupTable *other) {
+    bool possible = table->key_count;
     for (uint32_t k = 0; k < table->key_count; k++)
-        can_freeze &= __builtin_popcount(table->keys[k].text_kinds | other->keys[k].text_kinds) <= 1;
+        possible &= __builtin_popcount(table->keys[k].text_kinds | other->keys[k].text_kinds) <= 1;
     for (uint32_t i = 0; i < table->aggregate_count; i++)
-        can_freeze &= !aggregate_has_items(table->aggregates[i]);
+        possible &= !aggregate_has_items(table->aggregates[i]);
     for (uint32_t k = 0; k < 2 * table->key_count; k++)
-        table->keys[k].is_frozen = can_freeze;
+        possible = possible && keys_prepare_views(&table->keys[k]);
+    return possible;
+}
+
+bool group_table_open_view(GroupTable *view, const GroupTable *table, Error *error) {
+    *view = *table;
+    view->heap = (Arena){0};
+    view->keys = calloc(2 * (size_t)table->key_count, sizeof(Keys));
+    if (!view->keys)
+        return error_memory(error);
+    view->pairs = view->keys + table->key_count;
+    for (uint32_t k = 0; k < 2 * table->key_count; k++)
+        view->keys[k] = keys_view(&table->keys[k]);
+    return true;
+}
+
+void group_table_close_view(GroupTable *view) {
+    for (uint32_t k = 0; view->keys && k < 2 * view->key_count; k++)
+        keys_free_view(&view->keys[k]);
+    free(view->keys);
+    arena_free(&view->heap);
 }
 
 bool group_table_find(GroupTable *table, const Value *keys, uint32_t *group, Error *error) {

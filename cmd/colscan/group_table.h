@@ -43,11 +43,17 @@ bool group_table_add_rows(GroupTable *table, Evaluator *evaluator, const Vector 
 
 /* Finds or makes the selected rows' groups. NULL on failure. */
 uint32_t *group_table_find_all(GroupTable *table, Evaluator *evaluator, const Vector *keys, Selection rows);
-/* From now on a group that it lacks is KEY_UNKNOWN, unless the other's groups need more from it than their states. */
-void group_table_freeze(GroupTable *table, const GroupTable *other);
 /* Finds or makes one group. */
 bool group_table_find(GroupTable *table, const Value *keys, uint32_t *group, Error *error);
 void group_table_keys(const GroupTable *table, uint32_t group, Value *keys);
+
+/*
+ * A view lets one of several threads find groups and change their states, which may then borrow from the view. A group
+ * that the table lacks is KEY_UNKNOWN. The first call says whether that will do for merging the other's groups.
+ */
+bool group_table_prepare_views(GroupTable *table, const GroupTable *other);
+bool group_table_open_view(GroupTable *view, const GroupTable *table, Error *error);
+void group_table_close_view(GroupTable *view);
 
 static inline void *group_table_state(const GroupTable *table, uint32_t aggregate, uint32_t group) {
     return table->columns[aggregate].states.data + group * table->aggregates[aggregate]->aggregate->state_size;

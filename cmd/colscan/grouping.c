@@ -4,6 +4,7 @@
  */
 #include "colscan/grouping.h"
 
+#include "colscan/finisher.h"
 #include "tuple/order.h"
 
 #include <stdlib.h>
@@ -123,4 +124,17 @@ bool grouping_add_parts(Grouping *grouping, unsigned worker, Evaluator *evaluato
             return false;
     }
     return values && keep_within_budget(grouping, worker, evaluator);
+}
+
+static bool needs_parts(const Grouping *grouping, const GroupOutput *output) {
+    bool needed = output->partial || output->before;
+    for (uint32_t i = 0; i < grouping->tables[0].aggregate_count; i++)
+        needed |= grouping->tables[0].aggregates[i]->aggregate->items != ITEMS_NONE;
+    for (unsigned i = 0; i < grouping->table_count; i++)
+        needed |= grouping->parts.lanes[i].bytes || grouping->parts.lanes[i].file >= 0;
+    return needed;
+}
+
+bool grouping_finish(Grouping *grouping, const GroupOutput *output, Error *error) {
+    return (needs_parts(grouping, output) ? finish_parts : finish_tables)(grouping, output, error);
 }

@@ -29,18 +29,23 @@ bool grouping_add_parts(Grouping *grouping, unsigned worker, Evaluator *evaluato
 
 /* Where finished groups go. */
 typedef struct {
+    const Program *program;
+    const Binding *binding;
     const Field *types;  /* of the keys, then of the results */
     bool partial;        /* give the keys, the part and its bytes instead of results */
     const Value *before; /* if not NULL, groups whose first key is not below it stay for later */
     void *context;
-    /* `ordered`: all groups come in the order of their keys. STEP_END: no more are wanted. */
-    Step (*take)(void *context, Vector *columns, uint32_t rows, bool ordered, Error *error);
+    /*
+     * The groups are the evaluator's slots. `ordered`: all come in the order of their keys, and from one thread.
+     * STEP_END: no more are wanted.
+     */
+    Step (*take)(void *context, unsigned worker, Evaluator *evaluator, bool ordered);
 } GroupOutput;
 
-/* On one thread, with no rows being added. The evaluator's arena is reset as it goes. */
-bool grouping_finish(Grouping *grouping, Evaluator *evaluator, const GroupOutput *output);
+/* With no rows being added. */
+bool grouping_finish(Grouping *grouping, const GroupOutput *output, Error *error);
 
-/* For grouping_finish.c. */
+/* Empties a worker's table into the parts. */
 bool grouping_spill(Grouping *grouping, unsigned worker, Evaluator *evaluator);
 
 #endif

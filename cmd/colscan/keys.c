@@ -116,7 +116,7 @@ static uint32_t insert(Keys *keys, KeySlot *slot, const Probe *probe, Kind kind)
 
 /* Makes room for `more` keys, so that the slots stay where they were prefetched. */
 static bool reserve(Keys *keys, size_t more) {
-    while (!keys->failed && (keys->used + more) * 8 >= keys->capacity * 5)
+    while (!keys->failed && !keys->is_frozen && (keys->used + more) * 8 >= keys->capacity * 5)
         grow(keys);
     return !keys->failed;
 }
@@ -339,6 +339,21 @@ void keys_pair(const Keys *keys, uint32_t number, uint32_t *first, uint32_t *sec
     uint64_t word = BUFFER_ITEMS(&keys->entries, Entry)[number].word;
     *first = (uint32_t)(word >> 32);
     *second = (uint32_t)word;
+}
+
+bool keys_prepare_views(Keys *keys) { return reserve(keys, 1); }
+
+Keys keys_view(const Keys *keys) {
+    Keys view = *keys;
+    view.scratch = view.by_code = (Buffer){0};
+    view.dictionary = 0;
+    view.is_frozen = true;
+    return view;
+}
+
+void keys_free_view(Keys *view) {
+    buffer_free(&view->scratch);
+    buffer_free(&view->by_code);
 }
 
 size_t keys_memory(const Keys *keys) {

@@ -18,7 +18,7 @@ typedef struct {
     uint64_t dictionary; /* whose entries `by_code` remembers */
     Buffer by_code;
     uint32_t text_kinds; /* a bit for each that was seen */
-    bool is_frozen;      /* new values get KEY_UNKNOWN; only for text that is all of one kind */
+    bool is_frozen;      /* a view */
     bool failed;         /* memory ran out, and the numbers since are 0 */
 } Keys;
 
@@ -33,6 +33,11 @@ uint32_t keys_number_pair(Keys *keys, uint32_t first, uint32_t second);
 /* Numbers lose their trailing zeros and their width. The text lasts until the next addition. */
 Value keys_value(const Keys *keys, uint32_t number);
 void keys_pair(const Keys *keys, uint32_t number, uint32_t *first, uint32_t *second);
+
+/* A view lets one of several threads look up values, and gives new ones KEY_UNKNOWN. All text must be of one kind. */
+bool keys_prepare_views(Keys *keys);
+Keys keys_view(const Keys *keys);
+void keys_free_view(Keys *view);
 
 size_t keys_memory(const Keys *keys);
 /* Leaves it empty, and fit for use. */

@@ -231,17 +231,12 @@ static bool merge_runs(Sorter *sorter, Error *error) {
     return step == STEP_END && start_merge(merge, merge->runs + first, merge->run_count - first, error);
 }
 
-static Step next_lane(void *context, void *job, Error *error) {
-    (void)error;
-    return ((PoolJob *)job)->sequence < ((Sorter *)context)->lane_count ? STEP_OK : STEP_END;
-}
-
-static bool sort_one_lane(void *context, void *job, Error *error) {
-    return sort_lane(&((Sorter *)context)->lanes[((PoolJob *)job)->sequence], error);
+static bool sort_one_lane(void *sorter, size_t lane, unsigned worker, Error *error) {
+    (void)worker;
+    return sort_lane(&((Sorter *)sorter)->lanes[lane], error);
 }
 
 bool sorter_finish(Sorter *sorter, Error *error) {
-    static const PoolSteps steps = {.job_size = sizeof(PoolJob), .produce = next_lane, .work = sort_one_lane};
     size_t runs = 0, bytes = 0;
     for (unsigned i = 0; i < sorter->lane_count; i++) {
         runs += 1 + BUFFER_COUNT(&sorter->lanes[i].runs, uint64_t);
@@ -253,7 +248,7 @@ bool sorter_finish(Sorter *sorter, Error *error) {
             (SortMerge){.runs = calloc(2 * runs + 1, sizeof(Run)), .heap = (Run **)calloc(runs + 1, sizeof(Run *))};
     if (!merge || !merge->runs || !merge->heap)
         return error_memory(error);
-    if (!pool_run(&steps, sorter, bytes > MIB ? sorter->lane_count : 1, error))
+    if (!pool_for_each(sort_one_lane, sorter->lane_count, sorter, bytes > MIB ? sorter->lane_count : 1, error))
         return false;
     for (const SortLane *lane = sorter->lanes; lane < sorter->lanes + sorter->lane_count; lane++) {
         const uint64_t *ends = BUFFER_ITEMS(&lane->runs, uint64_t);

@@ -63,18 +63,17 @@ typedef struct {
     const Schema *schema;
     Value *values; /* by profile column, then by position */
     Arena *arena;
+    pthread_mutex_t lock; /* over the arena */
 } Profile;
 
-static Step take_measures(void *context, Vector *slots, uint32_t rows, bool ordered, Error *error) {
-    (void)ordered;
-    const Profile *profile = context;
+static bool keep_measures(const Profile *profile, const Vector *slots, uint32_t rows) {
     for (uint32_t row = 0; row < rows; row++) {
         size_t position = (size_t)vector_get(&slots[POSITION_SLOT], row).integer, count = profile->schema->count;
         for (size_t slot = VALUES_SLOT; slot <= MEAN_SLOT; slot++) {
             Value value = vector_get(&slots[slot], row);
             if (value_has_text(&value) &&
                 !(value.text.data = arena_copy(profile->arena, value.text.data, value.text.size)))
-                return step_from(error_memory(error));
+                return false;
             /* A mean of only some of the values would mislead. */
             if (slot != MEAN_SLOT ||
                 vector_get(&slots[NUMBERS_SLOT], row).integer == vector_get(&slots[VALUES_SLOT], row).integer)
@@ -82,16 +81,27 @@ static Step take_measures(void *context, Vector *slots, uint32_t rows, bool orde
                     value;
         }
     }
-    return STEP_OK;
+    return true;
+}
+
+static Step take_measures(void *context, unsigned worker, Evaluator *evaluator, bool ordered) {
+    (void)worker, (void)ordered;
+    Profile *profile = context;
+    pthread_mutex_lock(&profile->lock);
+    bool kept = keep_measures(profile, evaluator->slots, evaluator->batch->rows);
+    pthread_mutex_unlock(&profile->lock);
+    return step_from(evaluator_check(evaluator, kept));
 }
 
 bool summary_write(Summary *summary, const Schema *schema, Sink *sink, Job *job, Evaluator *evaluator) {
     size_t count = schema->count;
     Profile profile = {schema, ARENA_ZEROED(summary->program.arena, Value, PROFILE_WIDTH * count),
-                       summary->program.arena};
+                       summary->program.arena, PTHREAD_MUTEX_INITIALIZER};
     if (!evaluator_check(evaluator, profile.values) ||
-        !grouping_finish(&summary->grouping, evaluator,
-                         &(GroupOutput){.types = slot_types, .context = &profile, .take = take_measures}))
+        !grouping_finish(
+            &summary->grouping,
+            &(GroupOutput){&summary->program, .types = slot_types, .context = &profile, .take = take_measures},
+            evaluator->error))
         return false;
     for (size_t i = 0; i < count; i++) {
         Value *values = profile.values + i;
@@ -103,15 +113,9 @@ bool summary_write(Summary *summary, const Schema *schema, Sink *sink, Job *job,
         if (!evaluator_take_text(evaluator, &values[TYPE * count]))
             return false;
     }
-    Vector columns[PROFILE_WIDTH];
-    Batch batch = {.schema = &profile_schema,
-                   .columns = columns,
-                   .rows = schema->count,
-                   .selection = selection_all(schema->count)};
-    for (size_t i = 0; i < PROFILE_WIDTH; i++)
-        if (!evaluator_check(evaluator, vector_from_values(&columns[i], profile.values + i * count, batch.selection,
-                                                           evaluator->arena)))
-            return false;
+    Batch batch;
+    if (!batch_from_values(&batch, &profile_schema, profile.values, count, schema->count, evaluator->arena))
+        return error_memory(evaluator->error);
     return sink_declare(sink, &profile_schema, evaluator->error) &&
            sink_put(sink, job, &batch, evaluator->error) != STEP_FAILED;
 }
