@@ -156,6 +156,5 @@ bool finish_parts(Grouping *grouping, const GroupOutput *output, Error *error) {
     buffer_free(&passage.key_texts);
     buffer_free(&passage.item_text);
     buffer_free(&passage.bytes);
-    sorter_close(&grouping->parts);
-    return finished && sorter_open(&grouping->parts, grouping->table_count, grouping->budget, UINT64_MAX, error);
+    return finished && grouping_open_parts(grouping, error);
 }

@@ -9,12 +9,16 @@
 
 #include <stdlib.h>
 
-/* Half the budget is for the tables, and half for the parts on their way to disk. */
+/* Half the memory is for the tables, and most of the rest for the parts on their way to disk. */
+bool grouping_open_parts(Grouping *grouping, Error *error) {
+    sorter_close(&grouping->parts);
+    return sorter_open(&grouping->parts, grouping->table_count, grouping->budget / 4 * 3, UINT64_MAX, error);
+}
+
 bool grouping_open(Grouping *grouping, const Field *key_types, uint32_t key_count, Expr *const *aggregates,
                    uint32_t aggregate_count, unsigned threads, size_t budget, Error *error) {
     *grouping = (Grouping){calloc(threads, sizeof(GroupTable)), threads, budget / 2, key_types, .parts = {0}};
-    bool opened = grouping->tables ? sorter_open(&grouping->parts, threads, grouping->budget, UINT64_MAX, error)
-                                   : error_memory(error);
+    bool opened = grouping->tables ? grouping_open_parts(grouping, error) : error_memory(error);
     for (unsigned i = 0; opened && i < threads; i++)
         opened = group_table_open(&grouping->tables[i], key_count, aggregates, aggregate_count,
                                   grouping->budget / threads, error);

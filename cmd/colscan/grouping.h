@@ -45,6 +45,8 @@ typedef struct {
 /* With no rows being added. */
 bool grouping_finish(Grouping *grouping, const GroupOutput *output, Error *error);
 
+/* Drops any parts that it has. */
+bool grouping_open_parts(Grouping *grouping, Error *error);
 /* Empties a worker's table into the parts. */
 bool grouping_spill(Grouping *grouping, unsigned worker, Evaluator *evaluator);
 
