@@ -1,5 +1,5 @@
 # tuplekit. The README lists the targets.
-VERSION := 0.2.0
+VERSION := 0.3.0
 TOOLS := splitlines colscan tuplecat tcompress
 
 BUILD ?= build
