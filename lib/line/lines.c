@@ -24,7 +24,9 @@ size_t line_last_boundary(const LineRule *rule, Slice text, size_t clear) {
     size_t boundary = after_last(text, clear, '\n');
     if (rule->ends == ENDS_LF || !text.size)
         return boundary;
-    size_t after_return = after_last((Slice){text.data, text.size - 1}, MAX(boundary, clear - !!clear), '\r');
+    /* A CR that ended the clear bytes did not count then. */
+    size_t from = MAX(boundary, clear ? clear - 1 : 0);
+    size_t after_return = after_last((Slice){text.data, text.size - 1}, from, '\r');
     return MAX(boundary, after_return);
 }
 
@@ -33,11 +35,12 @@ size_t line_first_end(const LineRule *rule, Slice text) {
         rule->ends == ENDS_CUSTOM ? find_separator(rule, text, 0) : memchr(text.data, '\n', text.size);
     size_t end = found ? (size_t)(found - text.data) : text.size;
     if (rule->ends == ENDS_LF)
-        return end - (found && end && found[-1] == '\r');
+        return found && end && found[-1] == '\r' ? end - 1 : end;
     found = rule->ends == ENDS_ANY ? memchr(text.data, '\r', end) : NULL;
     return found ? (size_t)(found - text.data) : end;
 }
 
+/* Turns the marks of LFs in `ends` into those of terminators, where a CR LF is marked at its CR. */
 static void combine_ends(LineEnds rule, uint64_t *ends, const uint64_t *returns, size_t words) {
     uint64_t carry = 0;
     for (size_t word = 0; word + 1 < words; word++) {
@@ -75,7 +78,8 @@ bool line_mark(const LineRule *rule, Slice text, Slice other_bytes, LineMarks *m
     bitmaps[count] = memory + count * words;
     /* CRs are marked in the same pass only if the last text had some. */
     bool expected = marks->had_returns;
-    marks->had_returns = scan_kernels()->mark(text, bytes, count + expected, bitmaps) && rule->ends != ENDS_CUSTOM;
+    bool may_have_returns = scan_kernels()->mark(text, bytes, expected ? count + 1 : count, bitmaps);
+    marks->had_returns = may_have_returns && rule->ends != ENDS_CUSTOM;
     if (marks->had_returns && !expected)
         scan_kernels()->mark(text, bytes + count, 1, bitmaps + count);
     if (marks->had_returns)

@@ -15,6 +15,11 @@ typedef struct {
     Slice separator; /* not empty */
 } LineRule;
 
+/* The length of the shortest terminator. */
+static inline size_t line_least_terminator(const LineRule *rule) {
+    return rule->ends == ENDS_CUSTOM ? rule->separator.size : 1;
+}
+
 /* The length of the terminator that starts at `at`: 0 at the end of the text. */
 static inline size_t line_terminator_size(const LineRule *rule, Slice text, size_t at) {
     if (at >= text.size)

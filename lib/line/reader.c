@@ -4,8 +4,8 @@
 enum { GATHER_MILLISECONDS = 10, JOIN_MILLISECONDS = 1000 };
 
 void line_skip_order_mark(Source *source) {
-    if (source_starts_with(source, slice_of("\xef\xbb\xbf")))
-        source_skip(source, 3);
+    if (source_starts_with(source, slice_of(UTF8_ORDER_MARK)))
+        source_skip(source, strlen(UTF8_ORDER_MARK));
 }
 
 static Step read_more(LineReader *reader, Buffer *text, Deadline deadline, Error *error) {
@@ -24,12 +24,10 @@ static bool carry(LineReader *reader, Buffer *text, size_t from, Error *error) {
     return buffer_check(&reader->carried, error);
 }
 
-/* The bytes at the end of a text that could be the start of a terminator. */
-static size_t undecided_size(const LineRule *rule) { return rule->ends == ENDS_CUSTOM ? rule->separator.size : 1; }
-
+/* Of an overlong line, keeps enough to show that it is, and what could be the start of a terminator. */
 static Step drop_rest_of_line(LineReader *reader, LineChunk *chunk, Error *error) {
     Buffer *text = &chunk->text;
-    size_t kept = reader->longest + 1, held = undecided_size(&reader->rule);
+    size_t kept = reader->longest + 1, held = line_least_terminator(&reader->rule);
     for (Step step = STEP_OK; step != STEP_FAILED; step = read_more(reader, text, DEADLINE_NEVER, error)) {
         Slice rest = slice_from(buffer_slice(text), kept);
         size_t end = line_first_end(&reader->rule, rest);
@@ -49,7 +47,7 @@ static Step drop_rest_of_line(LineReader *reader, LineChunk *chunk, Error *error
 
 /* Where the last record in these lines starts, of those after `from`; else 0. */
 static size_t find_last_record(const LineReader *reader, Slice lines, size_t from) {
-    size_t terminator = reader->rule.ends == ENDS_CUSTOM ? reader->rule.separator.size : 1;
+    size_t terminator = line_least_terminator(&reader->rule);
     for (size_t start = lines.size; start > from;) {
         start = line_last_boundary(&reader->rule, (Slice){lines.data, start - terminator}, 0);
         Slice rest = slice_from(lines, start);
@@ -65,9 +63,9 @@ static size_t cut_between_records(LineReader *reader, Slice lines, Step step) {
     Deadline now = deadline_in(0);
     if (lines.size != reader->held_size)
         reader->release_at = now + JOIN_MILLISECONDS;
-    bool releases =
-        step == STEP_FAILED || (!start && (lines.size > 2 * reader->longest ||
-                                           (step == STEP_IDLE && (reader->is_impatient || now >= reader->release_at))));
+    bool is_too_long = lines.size > 2 * reader->longest;
+    bool has_waited = step == STEP_IDLE && (reader->is_impatient || now >= reader->release_at);
+    bool releases = step == STEP_FAILED || (!start && (is_too_long || has_waited));
     reader->held_size = releases ? 0 : lines.size - start;
     return releases ? lines.size : start;
 }
@@ -87,7 +85,7 @@ static Step next_chunk(LineReader *reader, LineChunk *chunk, Deadline deadline, 
             deadline = deadline_in(GATHER_MILLISECONDS);
             gathering = true;
         }
-        if (!boundary && text->size > reader->longest + 1 + undecided_size(&reader->rule))
+        if (!boundary && text->size > reader->longest + 1 + line_least_terminator(&reader->rule))
             return drop_rest_of_line(reader, chunk, error);
         size_t clear = text->size - boundary;
         step = read_more(reader, text, deadline, error);
@@ -107,7 +105,7 @@ static Step next_chunk(LineReader *reader, LineChunk *chunk, Deadline deadline, 
         boundary = reader->prefer_cut(reader->context, whole);
     if (!carry(reader, text, boundary, error))
         return STEP_FAILED;
-    return boundary || chunk->last || !chunk->idle ? STEP_OK : STEP_IDLE;
+    return chunk->idle && !boundary ? STEP_IDLE : STEP_OK;
 }
 
 Step line_reader_next(LineReader *reader, LineChunk *chunk, Deadline deadline, Error *error) {

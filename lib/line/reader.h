@@ -7,6 +7,8 @@
 
 enum { LINE_CHUNK_SIZE = 256 * 1024 };
 
+#define UTF8_ORDER_MARK "\xef\xbb\xbf"
+
 typedef struct {
     Buffer text;
     uint64_t offset;  /* of its first byte in the source */

@@ -1,10 +1,8 @@
 #include "line/split.h"
 
-static size_t anchor_distance(const LineRule *rule) { return rule->ends == ENDS_CUSTOM ? rule->separator.size : 1; }
-
 ByteRange line_owned_starts(const LineRule *rule, const Source *source) {
     ByteRange owned = source->owned;
-    size_t distance = anchor_distance(rule);
+    size_t distance = line_least_terminator(rule); /* from an anchor to its line */
     /* A compressed file's first unit may be empty, so only the flag tells who has the first line. */
     owned.start = source->has_first_byte ? 0 : MIN(owned.start, UINT64_MAX - distance) + distance;
     owned.end = MIN(owned.end, UINT64_MAX - distance) + distance;
@@ -20,7 +18,7 @@ bool line_rule_is_local(const LineRule *rule) {
 }
 
 bool line_skip_rest(const LineRule *rule, Source *source, Error *error) {
-    for (size_t held = anchor_distance(rule);;) {
+    for (size_t held = line_least_terminator(rule);;) {
         Slice bytes;
         Step step = source_peek(source, held + 1, DEADLINE_NEVER, &bytes, error);
         if (step == STEP_FAILED)
@@ -52,11 +50,15 @@ static Step fill_owned(Source *source, uint8_t *to, size_t room, size_t *size, D
     split->started = true;
     Step step = split->finished ? STEP_END : source_read(below, to, room, size, deadline, error);
     source->ignored_from = below->ignored_from;
-    size_t past = step == STEP_OK ? MIN(below->position - MIN(below->position, below->owned.end), *size) : 0;
-    const uint8_t *feed = past ? memchr(to + *size - past, '\n', past) : NULL;
-    if (feed)
+    if (step != STEP_OK || below->position <= below->owned.end)
+        return step;
+    /* The first LF after the range ends its last line. */
+    size_t past = MIN(below->position - below->owned.end, *size);
+    const uint8_t *feed = memchr(to + *size - past, '\n', past);
+    if (feed) {
         *size = (size_t)(feed + 1 - to);
-    split->finished |= feed != NULL;
+        split->finished = true;
+    }
     return step;
 }
 
