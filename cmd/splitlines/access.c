@@ -10,6 +10,10 @@
 
 enum { CLIENT, IDENT, USER, TIME, METHOD, PATH, PROTOCOL, STATUS, BYTES, REFERER, AGENT, EXTRA, VHOST, FIELD_COUNT };
 
+enum { STATUS_DIGITS = 3, BYTES_DIGITS = 18 };
+/* From the time's opening bracket to the request's opening quote. */
+enum { BRACKET_TO_QUOTE = 1 + WEB_TIME_SIZE + 2 };
+
 static const Field fields[FIELD_COUNT] = {
     {FIELD_NAME("client"), .kind = KIND_STRING},   {FIELD_NAME("ident"), .kind = KIND_STRING},
     {FIELD_NAME("user"), .kind = KIND_STRING},     {FIELD_NAME("time"), .kind = KIND_TIMESTAMP},
@@ -87,9 +91,8 @@ static const char *split_names(Access *access, uint32_t row, size_t start, size_
         return "not an access log line: expected client, ident and user before the time";
     access->out[CLIENT].spans[row] = span_between(start, client);
     access->out[IDENT].spans[row] = span_between(client + 1, ident);
-    access->out[USER].spans[row] = end - ident == 3 && load16(text + ident + 1) == load16("\"\"")
-                                       ? span_between(end, end)
-                                       : span_between(ident + 1, end);
+    bool is_empty_user = slice_equal(slice_between(text + ident + 1, text + end), slice_of("\"\""));
+    access->out[USER].spans[row] = span_between(is_empty_user ? end : ident + 1, end);
     return NULL;
 }
 
@@ -114,9 +117,9 @@ static size_t read_other_time(const Access *access, size_t start, size_t end, in
 
 ALWAYS_INLINE const char *split_start(Access *access, uint32_t row, size_t start, size_t quote) {
     const uint8_t *text = access->text;
-    size_t bracket = quote - WEB_TIME_SIZE - 3;
+    size_t bracket = quote - BRACKET_TO_QUOTE;
     int64_t *time = &access->out[TIME].numbers[row];
-    if (UNLIKELY(quote < start + WEB_TIME_SIZE + 4 || text[bracket] != '[' ||
+    if (UNLIKELY(quote <= start + BRACKET_TO_QUOTE || text[bracket] != '[' ||
                  !web_time_read(&access->day, text + bracket + 1, time)))
         bracket = read_other_time(access, start, quote - 2, time);
     if (UNLIKELY(!bracket || text[bracket - 1] != ' '))
@@ -144,7 +147,7 @@ ALWAYS_INLINE bool take_count(const Access *access, size_t *at, size_t end, size
     *at = scan_next(access->spaces, start, end);
     size_t size = *at - start;
     unsigned scale;
-    if (UNLIKELY(size - 1 >= most_digits))
+    if (UNLIKELY(!size || size > most_digits))
         return false;
     *count = -1;
     if (access->text[start] == '-')
@@ -174,8 +177,9 @@ ALWAYS_INLINE const char *split_end(Access *access, uint32_t row, size_t at, siz
     return NULL;
 }
 
-/* Returns why the line is bad, or NULL. */
-ALWAYS_INLINE const char *split_line(Access *access, uint32_t row, size_t start, size_t end) {
+ALWAYS_INLINE const char *split_line(void *context, uint32_t row, Span line) {
+    Access *access = context;
+    size_t start = line.start, end = line.start + line.size;
     while (UNLIKELY(access->text[end - 1] == ' ') && end > start + 1)
         end--;
     size_t quote = find_request(access, start, end);
@@ -185,8 +189,8 @@ ALWAYS_INLINE const char *split_line(Access *access, uint32_t row, size_t start,
     if (UNLIKELY(fault))
         return fault;
     size_t closing = find_closing(access, quote + 1, end), at = closing + 1;
-    if (UNLIKELY(!take_count(access, &at, end, 3, &access->out[STATUS].numbers[row]) ||
-                 !take_count(access, &at, end, 18, &access->out[BYTES].numbers[row])))
+    if (UNLIKELY(!take_count(access, &at, end, STATUS_DIGITS, &access->out[STATUS].numbers[row]) ||
+                 !take_count(access, &at, end, BYTES_DIGITS, &access->out[BYTES].numbers[row])))
         return "not an access log line: expected status and bytes after the request";
     if (access->splits_request)
         split_request(access, row, quote + 1, closing);
@@ -194,41 +198,45 @@ ALWAYS_INLINE const char *split_line(Access *access, uint32_t row, size_t start,
 }
 
 ALWAYS_INLINE bool split_lines_body(Parser *parser, Access *shared) {
-    Access access = *shared;
-    const Selection selection = parser->selection;
-    for (uint32_t i = 0; i < selection.count; i++) {
-        uint32_t row = selection.rows[i];
-        Span line = parser->records[row];
-        const char *fault = split_line(&access, row, line.start, line.start + line.size);
-        if (UNLIKELY(fault))
-            parser_reject(parser, row, fault);
-    }
+    Access access = *shared; /* a copy, which the compiler can keep in registers */
+    parser_read_each(parser, split_line, &access, NULL);
     return true;
 }
 CPU_CLONES(bool, split_lines, (Parser * parser, Access *access), (parser, access))
 
 static bool set_numbers(Parser *parser, uint32_t field, int64_t *numbers, Error *error) {
     uint8_t *nulls = arena_allocate(parser->arena, parser->rows), any = 0;
-    for (uint32_t i = 0; nulls && field != TIME && i < parser->selection.count; i++)
-        any |= nulls[parser->selection.rows[i]] = numbers[parser->selection.rows[i]] < 0;
+    for (uint32_t i = 0; nulls && field != TIME && i < parser->selection.count; i++) {
+        uint32_t row = parser->selection.rows[i];
+        nulls[row] = numbers[row] < 0;
+        any |= nulls[row];
+    }
     parser->fields[field] = (Vector){
         .layout = LAYOUT_INTEGER, .kind = fields[field].kind, .nulls = any ? nulls : NULL, .integers = numbers};
     return nulls || error_memory(error);
 }
 
+static bool has_backslash(const Parser *parser) {
+    size_t start = parser->records[0].start;
+    return memchr(parser->text.data + start, '\\', parser->at - start);
+}
+
 static bool set_fields(Parser *parser, const Access *access, Error *error) {
-    int has_escapes = -1;
+    bool has_looked = false, has_escapes = false;
     for (uint32_t field = 0; field < parser->input->schema.count; field++) {
         if (!parser_wants(parser, field))
             continue;
-        bool is_text = kind_is_text(fields[field].kind);
-        if (!(is_text ? parser_set_text(parser, field, access->out[field].spans, NULL_IF_DASH, error)
-                      : set_numbers(parser, field, access->out[field].numbers, error)))
+        if (!kind_is_text(fields[field].kind)) {
+            if (!set_numbers(parser, field, access->out[field].numbers, error))
+                return false;
+            continue;
+        }
+        if (!parser_set_text(parser, field, access->out[field].spans, NULL_IF_DASH, error))
             return false;
-        if (is_text && has_escapes < 0)
-            has_escapes = memchr(parser->text.data + parser->records[0].start, '\\',
-                                 parser->at - parser->records[0].start) != NULL;
-        if (is_text && has_escapes && field != EXTRA)
+        if (!has_looked)
+            has_escapes = has_backslash(parser);
+        has_looked = true;
+        if (has_escapes && field != EXTRA)
             log_unescape_spans(parser, access->out[field].spans);
     }
     return true;
@@ -254,39 +262,44 @@ static bool split(Parser *parser, Error *error) {
     return split_lines(parser, &access) && parser_drop_faults(parser, error) && set_fields(parser, &access, error);
 }
 
-/* Where the time starts, if the line starts as nearly all do: a short client and " - - [". Else 0. */
+/* Sets the top bit of the first of eight bytes that is a space, and maybe those of later bytes. */
+static inline uint64_t mark_first_space(const uint8_t *bytes) {
+    const uint64_t ones = UINT64_MAX / 255, zero_at_spaces = load64(bytes) ^ ones * ' ';
+    return (zero_at_spaces - ones) & ~zero_at_spaces & ones * 0x80;
+}
+
+/* Where the time starts, if the line starts as nearly all do: a client of under 16 bytes and " - - [". Else 0. */
 static inline size_t find_usual_time(Slice line) {
-    const uint64_t ones = UINT64_MAX / 255;
-    uint64_t first = load64(line.data) ^ ones * ' ', second = load64(line.data + 8) ^ ones * ' ';
-    first = (first - ones) & ~first & ones * 0x80;
-    second = ((second - ones) & ~second & ones * 0x80) | UINT64_C(1) << 63;
+    uint64_t first = mark_first_space(line.data), second = mark_first_space(line.data + 8) | UINT64_C(1) << 63;
     size_t space = (size_t)(first ? __builtin_ctzll(first) : 64 + __builtin_ctzll(second)) / 8;
+    size_t time = space + strlen(" - - [");
     bool is_usual =
-        space + 6 + WEB_TIME_SIZE + 3 <= line.size && load64(line.data + space) << 16 == load64("\0\0 - - [");
-    return is_usual ? space + 6 : 0;
+        time + BRACKET_TO_QUOTE <= line.size && load_short(line.data + space, time - space) == load64(" - - [\0");
+    return is_usual ? time : 0;
 }
 
 static int64_t glance(Glance *glance, Slice line) {
     size_t usual = find_usual_time(line);
-    const uint8_t *quote = usual ? line.data + usual + WEB_TIME_SIZE + 2 : memchr(line.data, '"', line.size);
+    const uint8_t *quote = usual ? line.data + usual - 1 + BRACKET_TO_QUOTE : memchr(line.data, '"', line.size);
+    if (!quote || quote - line.data <= BRACKET_TO_QUOTE || load32(quote - 3) >> 8 != load32("] \""))
+        return NO_TIME;
+    const uint8_t *bracket = quote - BRACKET_TO_QUOTE;
     int64_t seconds;
-    return quote && quote - line.data >= WEB_TIME_SIZE + 4 && load32(quote - 3) >> 8 == load32("] \"") &&
-                   quote[-WEB_TIME_SIZE - 3] == '[' && web_time_read(&glance->day, quote - WEB_TIME_SIZE - 2, &seconds)
-               ? seconds
-               : NO_TIME;
+    return *bracket == '[' && web_time_read(&glance->day, bracket + 1, &seconds) ? seconds : NO_TIME;
+}
+
+static bool shows_vhost(Slice line) {
+    const uint8_t *time = find_usual_time(line) ? NULL : memmem(line.data, line.size, " [", 2);
+    size_t names = time ? (size_t)(time - line.data) : 0;
+    return time && starts_with_vhost(line.data, 0, names) && memmem(time, line.size - names, "] \"", 3);
 }
 
 static bool start(Input *input, Error *error) {
     (void)error;
     bool has_vhost = false;
-    for (Slice rest = input->head; rest.size && !has_vhost;) {
-        size_t end = line_first_end(&input->rule, rest);
-        const uint8_t *time = find_usual_time((Slice){rest.data, end}) ? NULL : memmem(rest.data, end, " [", 2);
-        has_vhost = time && starts_with_vhost(rest.data, 0, (size_t)(time - rest.data)) &&
-                    memmem(time, end - (size_t)(time - rest.data), "] \"", 3);
-        rest = slice_from(rest, end + line_terminator_size(&input->rule, rest, end));
-    }
-    input->schema = (Schema){.fields = fields, .count = VHOST + has_vhost, .time_column = TIME};
+    for (Slice rest = input->head; rest.size && !has_vhost;)
+        has_vhost = shows_vhost(line_take(&input->rule, &rest));
+    input->schema = (Schema){.fields = fields, .count = has_vhost ? FIELD_COUNT : VHOST, .time_column = TIME};
     input->marked = slice_of("\" ");
     return true;
 }

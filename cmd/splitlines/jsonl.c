@@ -8,14 +8,17 @@
 #include "splitlines/keyed.h"
 #include "tuple/json.h"
 
-static const char invalid[] = "not valid JSON";
-
 typedef struct {
     Parser *parser;
     Keyed *keyed;
     const uint8_t *text;
     const uint64_t *special; /* quotes, backslashes, and all that is not printable ASCII */
 } Scanner;
+
+static bool is_one_value(Slice record) {
+    const uint8_t *end = record.data + record.size, *stop = json_skip_value(json_skip_blanks(record.data, end), end);
+    return stop && json_skip_blanks(stop, end) == end;
+}
 
 /* Reads the punctuation, the key and the colon, and leaves `*at` at the value. NULL at a fault. */
 static Key *read_key(const Scanner *scanner, Key *previous, const uint8_t **at, Slice record) {
@@ -31,8 +34,7 @@ static Key *read_key(const Scanner *scanner, Key *previous, const uint8_t **at, 
     Key *key = keyed_find(scanner->keyed, name.text);
     /* A bad record must not add a column. The record is checked once, however many new keys it has. */
     if (!key && scanner->keyed->checked != record.data) {
-        stop = json_skip_value(record.data, end);
-        if (!stop || json_skip_blanks(stop, end) != end)
+        if (!is_one_value(record))
             return NULL;
         scanner->keyed->checked = record.data;
     }
@@ -40,6 +42,18 @@ static Key *read_key(const Scanner *scanner, Key *previous, const uint8_t **at, 
     keyed_learn(scanner->keyed, previous, slice_between(*at, value), key);
     *at = value;
     return key;
+}
+
+static CellKind cell_starting_with(uint8_t byte) {
+    switch (byte) {
+    case '"': return CELL_STRING;
+    case 'n': return CELL_NULL;
+    case 't': return CELL_TRUE;
+    case 'f': return CELL_FALSE;
+    case '[':
+    case '{': return CELL_JSON;
+    default: return CELL_UNTYPED;
+    }
 }
 
 static const uint8_t *read_other(const Scanner *scanner, Key *key, uint32_t row, const uint8_t *at,
@@ -50,13 +64,7 @@ static const uint8_t *read_other(const Scanner *scanner, Key *key, uint32_t row,
         return NULL;
     bool is_string = *at == '"';
     Span span = span_between((size_t)(at + is_string - scanner->text), (size_t)(stop - is_string - scanner->text));
-    keyed_put(scanner->keyed, key, row, span,
-              is_string    ? CELL_STRING
-              : *at == 'n' ? CELL_NULL
-              : *at == 't' ? CELL_TRUE
-              : *at == 'f' ? CELL_FALSE
-              : *at > '9'  ? CELL_JSON
-                           : CELL_UNTYPED);
+    keyed_put(scanner->keyed, key, row, span, cell_starting_with(*at));
     if (is_string && key->spans != scanner->keyed->unwanted && memchr(at, '\\', span.size))
         key->spans[row] = parser_decode(scanner->parser, span, json_unescape);
     return stop;
@@ -91,18 +99,18 @@ ALWAYS_INLINE const uint8_t *read_value(const Scanner *scanner, Key *key, uint32
 }
 
 static const char *explain(Slice record) {
-    const uint8_t *end = record.data + record.size, *start = json_skip_blanks(record.data, end),
-                  *stop = json_skip_value(start, end);
-    if (!stop || json_skip_blanks(stop, end) != end)
-        return memchr(record.data, '[', record.size) && record.size > JSON_MAX_DEPTH
-                   ? "not valid JSON, or nested more than 1024 deep"
-                   : invalid;
+    if (!is_one_value(record)) {
+        bool may_be_too_deep = memchr(record.data, '[', record.size) && record.size > JSON_MAX_DEPTH;
+        return may_be_too_deep ? "not valid JSON, or nested more than 1024 deep" : "not valid JSON";
+    }
     /* What is left is sound JSON without a key. */
-    return *start == '{' ? NULL : "the JSON value is not an object";
+    bool is_empty_object = *json_skip_blanks(record.data, record.data + record.size) == '{';
+    return is_empty_object ? NULL : "the JSON value is not an object";
 }
 
-/* Returns why the record is bad, or NULL. */
-ALWAYS_INLINE const char *read_record(const Scanner *scanner, uint32_t row, Slice record) {
+ALWAYS_INLINE const char *read_record(void *context, uint32_t row, Span span) {
+    const Scanner *scanner = context;
+    const Slice record = parser_slice(scanner->parser, span);
     const uint8_t *at = record.data, *end = at + record.size;
     for (Key *previous = &scanner->keyed->first, *key;; previous = key) {
         key = keyed_guess(previous, at, end);
@@ -122,21 +130,29 @@ ALWAYS_INLINE const char *read_record(const Scanner *scanner, uint32_t row, Slic
 }
 
 ALWAYS_INLINE bool read_records_body(Scanner scanner) {
-    Parser *parser = scanner.parser;
-    const Selection selection = parser->selection;
-    for (uint32_t i = 0; i < selection.count && !scanner.keyed->failed; i++) {
-        uint32_t row = selection.rows[i];
-        const char *fault = read_record(&scanner, row, parser_slice(parser, parser->records[row]));
-        if (UNLIKELY(fault))
-            parser_reject(parser, row, fault);
-    }
+    parser_read_each(scanner.parser, read_record, &scanner, &scanner.keyed->failed);
     return true;
 }
 CPU_CLONES(bool, read_records, (Scanner scanner), (scanner))
 
+/* Once for each text. NULL on failure. */
+static const uint64_t *mark_special(Keyed *keyed) {
+    static const uint8_t bytes[SCAN_MAX_BYTES] = {'"', '\\', '"', '\\'};
+    const Parser *parser = keyed->parser;
+    uint64_t *bitmap = (void *)buffer_reserve(&keyed->bitmap, scan_words(parser->text.size) * sizeof *bitmap);
+    if (!bitmap) {
+        (void)error_memory(keyed->error);
+        return NULL;
+    }
+    if (keyed->marked_text != parser->texts)
+        scan_kernels()->mark_any(parser->text, bytes, true, bitmap);
+    keyed->marked_text = parser->texts;
+    return bitmap;
+}
+
 static bool split(Parser *parser, Error *error) {
     Keyed *keyed = keyed_begin(parser, error);
-    const uint64_t *special = keyed ? keyed_mark(keyed, (const uint8_t *)"\"\\\"\"", true) : NULL;
+    const uint64_t *special = keyed ? mark_special(keyed) : NULL;
     return special && read_records((Scanner){parser, keyed, parser->text.data, special}) && keyed_end(keyed);
 }
 

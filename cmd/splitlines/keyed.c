@@ -1,7 +1,5 @@
 #include "splitlines/keyed.h"
 
-#include "base/scan.h"
-#include "splitlines/format.h"
 #include "splitlines/times.h"
 
 static void release(void *state) {
@@ -22,18 +20,18 @@ Keyed *keyed_begin(Parser *parser, Error *error) {
     keyed->ignored.column = NO_COLUMN;
     keyed->batch++;
     keyed->checked = NULL;
-    keyed->touched.size = keyed->failed = false;
+    keyed->touched.size = 0;
+    keyed->failed = false;
     keyed->unwanted = ARENA_ARRAY(parser->arena, Span, parser->rows);
-    return keyed->unwanted || error_memory(error) ? keyed : NULL;
+    if (keyed->unwanted)
+        return keyed;
+    (void)error_memory(error);
+    return NULL;
 }
 
-const uint64_t *keyed_mark(Keyed *keyed, const uint8_t *bytes, bool unprintable) {
-    const Parser *parser = keyed->parser;
-    uint64_t *bitmap = (void *)buffer_reserve(&keyed->bitmap, scan_words(parser->text.size) * sizeof *bitmap);
-    if (bitmap && keyed->marked_text != parser->texts)
-        scan_kernels()->mark_any(parser->text, bytes, unprintable, bitmap);
-    keyed->marked_text = parser->texts;
-    return bitmap || error_memory(keyed->error) ? bitmap : NULL;
+static void fail_for_memory(Keyed *keyed) {
+    (void)error_memory(keyed->error);
+    keyed->failed = true;
 }
 
 Key *keyed_find(const Keyed *keyed, Slice name) {
@@ -44,15 +42,15 @@ Key *keyed_find(const Keyed *keyed, Slice name) {
 Key *keyed_add(Keyed *keyed, Slice name) {
     Parser *parser = keyed->parser;
     uint32_t column = NO_COLUMN, count = (uint32_t)BUFFER_COUNT(&keyed->keys, Key *);
-    keyed->failed =
-        keyed->failed || (parser->place_key && !parser->place_key(parser->key_owner, name, &column, keyed->error));
+    if (!keyed->failed && parser->place_key)
+        keyed->failed = !parser->place_key(parser->key_owner, name, &column, keyed->error);
     if (keyed->failed || (column == NO_COLUMN && count >= MAX_KEYS))
         return &keyed->ignored;
     Key *key = ARENA_ZEROED(&keyed->arena, Key, 1);
     name.data = arena_copy(&keyed->arena, name.data, name.size);
     buffer_append(&keyed->keys, (const void *)&key, sizeof(Key *));
     if (!key || !name.data || keyed->keys.failed || !names_set(&keyed->names, name, count)) {
-        keyed->failed = !error_memory(keyed->error);
+        fail_for_memory(keyed);
         return &keyed->ignored;
     }
     key->column = column;
@@ -77,23 +75,28 @@ void keyed_open_column(Keyed *keyed, Key *key) {
         buffer_append(&keyed->touched, (const void *)&key, sizeof(Key *));
         if (key->spans && key->cells && !keyed->touched.failed)
             return;
-        keyed->failed = !error_memory(keyed->error);
+        fail_for_memory(keyed);
     }
     key->spans = keyed->unwanted;
     key->cells = (uint8_t *)keyed->unwanted;
 }
 
+static const Kind text_kinds[] = {[CELL_UNTYPED] = KIND_UNTYPED, [CELL_STRING] = KIND_STRING, [CELL_JSON] = KIND_JSON};
+
 static Value cell_value(const Parser *parser, const Key *key, uint32_t row) {
-    static const Kind kinds[] = {[CELL_UNTYPED] = KIND_UNTYPED, KIND_STRING, KIND_JSON};
-    uint8_t cell = key->cells[row];
-    if (cell <= CELL_NULL)
-        return (Value){.absent = cell == CELL_ABSENT};
-    return cell >= CELL_TRUE ? value_boolean(cell == CELL_TRUE)
-                             : value_text(kinds[cell], parser_slice(parser, key->spans[row]));
+    CellKind cell = key->cells[row];
+    switch (cell) {
+    case CELL_ABSENT: return (Value){.absent = true};
+    case CELL_NULL: return (Value){0};
+    case CELL_TRUE: return value_boolean(true);
+    case CELL_FALSE: return value_boolean(false);
+    default: return value_text(text_kinds[cell], parser_slice(parser, key->spans[row]));
+    }
 }
 
-/* Where the values are all one kind of text, they stay where they lie. */
+/* Where the values are all one kind of text, they stay where they lie, and the cells become the vector's nulls. */
 static bool make_vector(Parser *parser, const Key *key, Vector *vector) {
+    static const uint8_t null_marks[CELL_JSON + 1] = {[CELL_ABSENT] = NULL_ABSENT, [CELL_NULL] = NULL_PLAIN};
     Selection rows = parser->selection;
     unsigned seen = 0;
     for (uint32_t i = 0; i < rows.count; i++)
@@ -105,12 +108,12 @@ static bool make_vector(Parser *parser, const Key *key, Vector *vector) {
             values[i] = cell_value(parser, key, rows.rows[i]);
         return values && vector_from_values(vector, values, rows, parser->arena);
     }
-    Kind kind = kinds == 1U << CELL_UNTYPED ? KIND_UNTYPED : kinds == 1U << CELL_STRING ? KIND_STRING : KIND_JSON;
-    *vector = (Vector){LAYOUT_TEXT, kind, .nulls = seen == kinds ? NULL : key->cells, .spans = key->spans,
-                       .base = parser->text.data};
-    for (uint32_t i = 0; seen != kinds && i < rows.count; i++) {
+    bool has_nulls = seen != kinds;
+    *vector = (Vector){LAYOUT_TEXT, text_kinds[__builtin_ctz(kinds)], .nulls = has_nulls ? key->cells : NULL,
+                       .spans = key->spans, .base = parser->text.data};
+    for (uint32_t i = 0; has_nulls && i < rows.count; i++) {
         uint8_t *cell = &key->cells[rows.rows[i]];
-        *cell = *cell == CELL_ABSENT ? NULL_ABSENT : *cell == CELL_NULL ? NULL_PLAIN : 0;
+        *cell = null_marks[*cell];
         if (*cell)
             key->spans[rows.rows[i]] = (Span){0};
     }
@@ -123,15 +126,15 @@ bool keyed_end(Keyed *keyed) {
         return false;
     parser->field_count = parser->plan ? parser->plan->inputs->count : 0;
     parser->fields = ARENA_ARRAY(parser->arena, Vector, parser->field_count);
-    bool made = parser->fields;
+    if (!parser->fields)
+        return error_memory(keyed->error);
     Vector absent = parser->field_count ? vector_null(true) : (Vector){0};
-    for (uint32_t i = 0; made && i < parser->field_count; i++)
+    for (uint32_t i = 0; i < parser->field_count; i++)
         parser->fields[i] = absent;
-    for (size_t i = 0; made && i < BUFFER_COUNT(&keyed->touched, Key *); i++) {
-        const Key *key = BUFFER_ITEMS(&keyed->touched, Key *)[i];
-        made = make_vector(parser, key, &parser->fields[key->column]);
-    }
-    return made || error_memory(keyed->error);
+    BUFFER_EACH (Key *, key, &keyed->touched)
+        if (!make_vector(parser, *key, &parser->fields[(*key)->column]))
+            return error_memory(keyed->error);
+    return true;
 }
 
 typedef struct {
@@ -144,9 +147,9 @@ static bool note_key(void *owner, Slice name, uint32_t *column, Error *error) {
     Field field = {{arena_copy(&first->input->arena, name.data, name.size), name.size}, .kind = KIND_ANY};
     *column = NO_COLUMN;
     buffer_append(&first->fields, &field, sizeof field);
-    return (field.name.data && !first->fields.failed)
-               ? BUFFER_COUNT(&first->fields, Field) <= MAX_KEYS || explain_many_keys(error)
-               : error_memory(error);
+    if (!field.name.data || first->fields.failed)
+        return error_memory(error);
+    return BUFFER_COUNT(&first->fields, Field) <= MAX_KEYS || explain_many_keys(error);
 }
 
 bool keyed_start(Input *input, Error *error) {

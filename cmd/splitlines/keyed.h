@@ -5,7 +5,7 @@
 #include "splitlines/parser.h"
 
 /* What a value is. */
-enum { CELL_ABSENT, CELL_NULL, CELL_UNTYPED, CELL_STRING, CELL_JSON, CELL_TRUE, CELL_FALSE };
+typedef enum { CELL_ABSENT, CELL_NULL, CELL_UNTYPED, CELL_STRING, CELL_JSON, CELL_TRUE, CELL_FALSE } CellKind;
 
 enum { KEY_LEAD_MAX = 48 };
 
@@ -33,8 +33,8 @@ typedef struct {
     Names names;
     Buffer keys, touched; /* Key * */
     Arena arena;
-    Buffer bitmap;
-    uint64_t marked_text;
+    Buffer bitmap;          /* for a format that marks more bytes than the parser can */
+    uint64_t marked_text;   /* the number of the text that it is for */
     const uint8_t *checked; /* the record that is known to be sound */
     uint64_t batch;
     Span *unwanted;
@@ -46,8 +46,6 @@ typedef struct {
 /* For a format's `split`. NULL on failure. */
 Keyed *keyed_begin(Parser *parser, Error *error);
 bool keyed_end(Keyed *keyed);
-/* The parser's text as scan.h's mark_any sees it, made once for each text. NULL on failure. */
-const uint64_t *keyed_mark(Keyed *keyed, const uint8_t *bytes, bool unprintable);
 
 /* NULL if it is new to this thread. */
 Key *keyed_find(const Keyed *keyed, Slice name);
@@ -68,11 +66,11 @@ static inline Key *keyed_guess(const Key *previous, const uint8_t *at, const uin
 
 void keyed_learn(Keyed *keyed, Key *previous, Slice lead, Key *key);
 
-static inline void keyed_put(Keyed *keyed, Key *key, uint32_t row, Span span, uint8_t cell) {
+static inline void keyed_put(Keyed *keyed, Key *key, uint32_t row, Span span, CellKind cell) {
     if (UNLIKELY(key->batch != keyed->batch))
         keyed_open_column(keyed, key);
     key->spans[row] = span;
-    key->cells[row] = cell;
+    key->cells[row] = (uint8_t)cell;
 }
 
 /* A format's `start`: the schema is open, and begins with the keys of the first record. */

@@ -39,23 +39,30 @@ ALWAYS_INLINE size_t skip_value(const Scanner *scanner, size_t at, size_t end) {
     return quote < end && (quote + 1 == end || scanner->text[quote + 1] == ' ') ? quote + 1 : 0;
 }
 
+ALWAYS_INLINE size_t skip_pair(const Scanner *scanner, Pair pair, size_t end) {
+    return pair.value ? skip_value(scanner, pair.value, end)
+                      : (size_t)(pair.name.data + pair.name.size - scanner->text);
+}
+
 /* A line that is mostly bare words is prose, which would make a column of each. */
 static const char *check_record(const Scanner *scanner, size_t at, size_t end) {
     size_t pairs = 0, flags = 0;
     for (Pair pair; (pair = read_name(scanner, at, end)).name.data < scanner->text + end;) {
-        at = pair.value ? skip_value(scanner, pair.value, end)
-                        : (size_t)(pair.name.data + pair.name.size - scanner->text);
+        at = skip_pair(scanner, pair, end);
         if (!pair.name.size || !at)
             return "not logfmt: a key is missing, or a quote is out of place";
-        *(pair.value ? &pairs : &flags) += 1;
+        if (pair.value)
+            pairs++;
+        else
+            flags++;
     }
-    return pairs > flags + (scanner->parser->on_trial ? flags + 1 : 0) ||
-                   (pairs && pairs == flags && !scanner->parser->on_trial)
-               ? NULL
-               : "not logfmt: expected key=value pairs";
+    bool has_enough_pairs = scanner->parser->on_trial ? pairs > 2 * flags + 1 : pairs && pairs >= flags;
+    return has_enough_pairs ? NULL : "not logfmt: expected key=value pairs";
 }
 
-ALWAYS_INLINE const char *read_record(const Scanner *scanner, uint32_t row, size_t start, size_t end) {
+ALWAYS_INLINE const char *read_record(void *context, uint32_t row, Span record) {
+    const Scanner *scanner = context;
+    const size_t start = record.start, end = record.start + record.size;
     Keyed *keyed = scanner->keyed;
     const uint8_t *text = scanner->text;
     bool is_checked = false;
@@ -75,12 +82,13 @@ ALWAYS_INLINE const char *read_record(const Scanner *scanner, uint32_t row, size
                 keyed_learn(keyed, previous, (Slice){text + at, pair.value - at}, key);
         }
         previous = key;
-        at = pair.value ? skip_value(scanner, pair.value, end) : (size_t)(pair.name.data + pair.name.size - text);
+        at = skip_pair(scanner, pair, end);
         if (UNLIKELY(!at))
             return check_record(scanner, start, end);
         size_t quoted = pair.value && at > pair.value && text[pair.value] == '"';
         Span span = span_between(pair.value + quoted, at - quoted);
-        keyed_put(keyed, key, row, span, !pair.value ? CELL_TRUE : at > pair.value ? CELL_UNTYPED : CELL_NULL);
+        CellKind cell = at > pair.value ? CELL_UNTYPED : CELL_NULL;
+        keyed_put(keyed, key, row, span, pair.value ? cell : CELL_TRUE);
         if (quoted && key->spans != keyed->unwanted && memchr(text + span.start, '\\', span.size))
             key->spans[row] = parser_decode(scanner->parser, span, log_unescape);
     }
@@ -88,14 +96,7 @@ ALWAYS_INLINE const char *read_record(const Scanner *scanner, uint32_t row, size
 }
 
 ALWAYS_INLINE bool read_records_body(Scanner scanner) {
-    Parser *parser = scanner.parser;
-    for (uint32_t i = 0; i < parser->selection.count && !scanner.keyed->failed; i++) {
-        uint32_t row = parser->selection.rows[i];
-        const char *fault = read_record(&scanner, row, parser->records[row].start,
-                                        parser->records[row].start + parser->records[row].size);
-        if (UNLIKELY(fault))
-            parser_reject(parser, row, fault);
-    }
+    parser_read_each(scanner.parser, read_record, &scanner, &scanner.keyed->failed);
     return true;
 }
 CPU_CLONES(bool, read_records, (Scanner scanner), (scanner))

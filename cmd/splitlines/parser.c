@@ -10,6 +10,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* For sizing batches, a record is taken to have one in so many of an open schema's keys. */
+enum { OPEN_SPARSENESS = 8 };
+
 bool parser_list(const Parser *parser, const uint64_t *bitmap, Buffer *positions, Error *error) {
     const ScanKernels *scan = scan_kernels();
     size_t size = parser->text.size;
@@ -35,8 +38,8 @@ bool parser_begin(Parser *parser, const Input *input, Buffer *text, bool is_last
     parser->ends_are_lines = true;
     parser->texts++;
     parser->at = parser->next_end = 0;
-    parser->has_all_marks = parser->has_candidates ||
-                            !(parser->plan && parser->plan->needs_time && input->format->glance && input->marked.size);
+    bool may_drop_most = parser->plan && parser->plan->needs_time && input->format->glance && !parser->has_candidates;
+    parser->has_all_marks = !may_drop_most || !input->marked.size;
     parser->has_candidates = false;
     if (!line_mark(&input->rule, parser->text, parser->has_all_marks ? input->marked : (Slice){0}, &parser->marks,
                    error))
@@ -45,15 +48,14 @@ bool parser_begin(Parser *parser, const Input *input, Buffer *text, bool is_last
                                 : parser_list(parser, parser->marks.ends, &parser->ends, error);
 }
 
-/* In a log, NULs at a line's start are left from a crash or a truncation. */
+/* Returns whether the line is blank. In a log, NULs at its start are left from a crash or a truncation, and go. */
 static bool trim_blank(const Parser *parser, Span *record) {
     const uint8_t *text = parser->text.data;
     for (; record->size && !text[record->start]; record->size--)
         record->start++;
-    /* Ctrl-Z is how DOS ends a file. */
     Slice line = parser_slice(parser, *record);
     return json_skip_blanks(line.data, line.data + line.size) == line.data + line.size ||
-           (line.size == 1 && line.data[0] == 0x1a);
+           (line.size == 1 && line.data[0] == DOS_END_OF_FILE);
 }
 
 static void find_lines(Parser *parser) {
@@ -66,7 +68,10 @@ static void find_lines(Parser *parser) {
     uint32_t rows = 0, limit = parser->row_limit;
     for (; rows < limit && at < text.size; end++) {
         records[rows] = span_between(at, *end);
-        rows += !(skips_blanks && UNLIKELY(text.data[at] <= ' ' || at == *end) && trim_blank(parser, &records[rows]));
+        bool is_blank =
+            skips_blanks && UNLIKELY(text.data[at] <= ' ' || at == *end) && trim_blank(parser, &records[rows]);
+        if (!is_blank)
+            rows++;
         at = *end + line_terminator_size(&rule, text, *end);
     }
     parser->rows = rows;
@@ -94,6 +99,14 @@ static void find_joined_lines(Parser *parser) {
     }
 }
 
+/* A log may have been cut between a CR and its LF. */
+static void drop_cut_return(Parser *parser) {
+    Span *last = &parser->records[parser->rows - 1];
+    bool ends_text = last->start + last->size == parser->text.size;
+    if (parser->input->rule.ends == ENDS_LF && ends_text && parser->text.data[parser->text.size - 1] == '\r')
+        last->size--;
+}
+
 static void reject_unwrapped(Parser *parser) {
     Slice mark = slice_of(UNWRAP_FAULT_MARK);
     for (uint32_t row = 0; row < parser->rows; row++)
@@ -106,8 +119,9 @@ static void reject_unwrapped(Parser *parser) {
 
 static void apply_limits(Parser *parser) {
     const Settings *settings = parser->input->settings;
-    for (uint32_t row = 0; parser->text.size > MIN(settings->truncate, settings->max_line) && row < parser->rows;
-         row++) {
+    if (parser->text.size <= MIN(settings->truncate, settings->max_line))
+        return;
+    for (uint32_t row = 0; row < parser->rows; row++) {
         parser->records[row].size = (uint32_t)MIN(parser->records[row].size, settings->truncate);
         if (parser->records[row].size > settings->max_line)
             parser_reject(parser, row, "the record is longer than --max-line; --truncate keeps its start");
@@ -161,9 +175,11 @@ static bool start_batch(Parser *parser, Error *error) {
     const Schema *schema = &parser->input->schema;
     parser->buffer->size = parser->text.size;
     parser->rows = parser->fault_count = 0;
-    parser->row_limit = parser->on_trial
-                            ? parser->trial_rows
-                            : batch_row_limit(schema->open ? parser->plan->inputs->count / 8 : schema->count);
+    if (parser->on_trial)
+        parser->row_limit = parser->trial_rows;
+    else
+        parser->row_limit =
+            batch_row_limit(schema->open ? parser->plan->inputs->count / OPEN_SPARSENESS : schema->count);
     parser->field_count = schema->count;
     parser->records = ARENA_ARRAY(parser->arena, Span, parser->row_limit);
     parser->faults = NULL;
@@ -195,10 +211,7 @@ Step parser_next(Parser *parser, Error *error) {
         return STEP_FAILED;
     if (!parser->rows)
         return STEP_END;
-    Span *last = &parser->records[parser->rows - 1];
-    /* A log that was cut between a CR and its LF. */
-    last->size -= parser->input->rule.ends == ENDS_LF && last->start + last->size == parser->text.size &&
-                  parser->text.data[parser->text.size - 1] == '\r';
+    drop_cut_return(parser);
     if (parser->input->settings->wrapper != WRAPPER_NONE)
         reject_unwrapped(parser);
     apply_limits(parser);
@@ -293,6 +306,14 @@ Span parser_decode(Parser *parser, Span span, Decode *decode) {
     return span_between(start, buffer->size);
 }
 
+ALWAYS_INLINE bool is_null(const uint8_t *text, Span span, NullRule rule) {
+    if (LIKELY(span.size > 1))
+        return false;
+    if (span.size)
+        return rule == NULL_IF_DASH && text[span.start] == '-';
+    return rule == NULL_IF_EMPTY || span.start == NULL_SPAN.start;
+}
+
 bool parser_set_text(Parser *parser, uint32_t field, Span *spans, NullRule rule, Error *error) {
     uint8_t *nulls = arena_allocate(parser->arena, parser->rows), any = 0;
     if (!nulls)
@@ -301,12 +322,11 @@ bool parser_set_text(Parser *parser, uint32_t field, Span *spans, NullRule rule,
     const uint8_t *text = parser->text.data;
     for (uint32_t i = 0; i < selection.count; i++) {
         uint32_t row = selection.rows[i];
-        Span span = spans[row];
-        bool null = UNLIKELY(span.size <= 1) && (span.size ? rule == NULL_IF_DASH && text[span.start] == '-'
-                                                           : rule == NULL_IF_EMPTY || span.start == NULL_SPAN.start);
+        bool null = is_null(text, spans[row], rule);
         if (null)
             spans[row] = (Span){0};
-        any |= nulls[row] = null;
+        nulls[row] = null;
+        any |= null;
     }
     Kind kind = parser->input->schema.fields[field].kind;
     parser->fields[field] =

@@ -8,6 +8,9 @@
 /* A value may be decoded in up to this many steps, each of which copies it. */
 enum { DECODING_STEPS = 3 };
 
+/* Ctrl-Z */
+enum { DOS_END_OF_FILE = 0x1a };
+
 /* In a span that a format fills: the field is null. */
 #define NULL_SPAN ((Span){UINT32_MAX, 0})
 
@@ -90,6 +93,20 @@ void *parser_state(Parser *parser, size_t size, void (*release)(void *state), Er
 void parser_reject(Parser *parser, uint32_t row, const char *reason);
 void parser_reject_because(Parser *parser, uint32_t row, const char *format, ...) PRINTF_LIKE(3);
 bool parser_drop_faults(Parser *parser, Error *error);
+
+/* Reads one record into its row, and returns why it is bad, or NULL. */
+typedef const char *RecordReader(void *context, uint32_t row, Span record);
+
+/* Reads the selected records, until `*stopped` if that is not NULL. Inlined, so that `read` can be too. */
+ALWAYS_INLINE void parser_read_each(Parser *parser, RecordReader *read, void *context, const bool *stopped) {
+    const Selection selection = parser->selection;
+    for (uint32_t i = 0; i < selection.count && !(stopped && *stopped); i++) {
+        uint32_t row = selection.rows[i];
+        const char *fault = read(context, row, parser->records[row]);
+        if (UNLIKELY(fault))
+            parser_reject(parser, row, fault);
+    }
+}
 
 /* Writes a value's meaning to `to`, in no more bytes than it has, and returns the end. */
 typedef uint8_t *Decode(uint8_t *to, Slice value);
