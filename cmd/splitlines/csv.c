@@ -18,9 +18,11 @@ ALWAYS_INLINE bool next_record(Parser *parser, CsvIndex *index, CsvRecord *recor
     if (end == parser->text.size && index->ends_inside)
         return false;
     uint32_t rank = 1 + rank_of(index->separators, index->ranks, end);
-    *record = (CsvRecord){span_between(parser->at, end), rank - index->next_rank, UINT32_MAX};
-    if (UNLIKELY(broken[index->next_broken] < end))
-        record->broken_at = broken[index->next_broken++];
+    *record = (CsvRecord){span_between(parser->at, end), rank - index->next_rank, false};
+    if (UNLIKELY(broken[index->next_broken] < end)) {
+        record->is_broken = true;
+        index->next_broken++;
+    }
     index->next_rank = rank;
     parser->next_end++;
     parser->at = end + line_terminator_size(&parser->input->rule, parser->text, end);
@@ -31,17 +33,16 @@ bool csv_next_record(Parser *parser, CsvRecord *record) { return next_record(par
 
 bool csv_is_empty(const Parser *parser, const CsvRecord *record) {
     Slice text = parser_slice(parser, record->span);
-    /* Ctrl-Z is how DOS ends a file. */
     for (size_t i = 0; i < text.size; i++)
         if (text.data[i] != parser->input->marked.data[0] && text.data[i] != ' ' && text.data[i] != '\t' &&
-            text.data[i] != 0x1a)
+            text.data[i] != DOS_END_OF_FILE)
             return false;
     return true;
 }
 
 static void reject_record(Parser *parser, uint32_t row, CsvRecord record) {
     uint32_t columns = parser->input->schema.count;
-    if (record.broken_at != UINT32_MAX)
+    if (record.is_broken)
         parser_reject(parser, row, "a quoted field is never closed, or has text after its closing quote");
     else
         parser_reject_because(
@@ -68,7 +69,7 @@ ALWAYS_INLINE bool find_records_body(Parser *parser, Error *error) {
         uint8_t lead = local.text.data[record.span.start];
         if (UNLIKELY(lead <= ' ' || lead == separator || !record.span.size) && is_skipped(parser, record))
             continue;
-        if (UNLIKELY(record.fields != columns || record.broken_at != UINT32_MAX))
+        if (UNLIKELY(record.fields != columns || record.is_broken))
             reject_record(parser, rows, record);
         local.records[rows++] = record.span;
     }
@@ -81,7 +82,7 @@ ALWAYS_INLINE bool find_records_body(Parser *parser, Error *error) {
 CPU_CLONES(bool, find_records, (Parser * parser, Error *error), (parser, error))
 
 static uint8_t *undouble_quotes(uint8_t *to, Slice value) {
-    for (size_t i = 0; i < value.size; i += 1 + (value.data[i] == '"'))
+    for (size_t i = 0; i < value.size; i += value.data[i] == '"' ? 2 : 1)
         *to++ = value.data[i];
     return to;
 }
@@ -97,9 +98,14 @@ typedef struct {
 
 static Fields fields_of(const Parser *parser) {
     const CsvIndex *index = parser->state;
-    return (Fields){parser->text.data,        parser->text.size, index->separators,
-                    parser->marks.others[1],  index->ranks,      ((const CsvDialect *)parser->input->detail)->trims,
-                    index->has_doubled_quotes};
+    const CsvDialect *dialect = parser->input->detail;
+    return (Fields){.text = parser->text.data,
+                    .size = parser->text.size,
+                    .separators = index->separators,
+                    .quotes = parser->marks.others[1],
+                    .ranks = index->ranks,
+                    .trims = dialect->trims,
+                    .has_doubled_quotes = index->has_doubled_quotes};
 }
 
 ALWAYS_INLINE Span take_field(Parser *parser, const Fields *fields, size_t start, size_t end) {
@@ -160,59 +166,8 @@ ALWAYS_INLINE bool take_column_body(CpuLevel level, Parser *parser, uint32_t *re
 CPU_CLONES_BY_LEVEL(bool, take_column, (Parser * parser, uint32_t *starts, uint32_t skipped, bool is_last, Span *spans),
                     (parser, starts, skipped, is_last, spans))
 
-static uint8_t *unescape(uint8_t *to, Slice value) {
-    for (size_t i = 0; i < value.size; i++) {
-        uint8_t next = value.data[i] == '\\' && i + 1 < value.size ? value.data[i + 1] : 0;
-        uint8_t meant = next == 't' ? '\t' : next == 'n' ? '\n' : next == 'r' ? '\r' : next == '\\' ? next : 0;
-        *to++ = meant ? meant : value.data[i];
-        i += meant != 0;
-    }
-    return to;
-}
-
-/* [sign] digits, maybe grouped in threes by points, then maybe a comma and digits. */
-static bool has_decimal_comma(Slice text) {
-    size_t at = text.size && (text.data[0] == '-' || text.data[0] == '+'), run = 0, groups = 0;
-    bool zero_first = at < text.size && text.data[at] == '0';
-    for (; at < text.size && text.data[at] != ','; at++) {
-        if (text.data[at] == '.' ? (groups++ ? run != 3 : run - 1 > 2 || zero_first) : !is_digit(text.data[at]))
-            return false;
-        run = text.data[at] == '.' ? 0 : run + 1;
-    }
-    if (!run || (groups && run != 3))
-        return false;
-    /* Three points and no comma could as well be an IPv4 address. */
-    if (at == text.size)
-        return groups && groups != 3;
-    Numeral fraction;
-    return at + 1 < text.size && is_digit(text.data[at + 1]) && numeral_parse(slice_from(text, at + 1), &fraction) &&
-           !fraction.has_point;
-}
-
-static uint8_t *use_decimal_point(uint8_t *to, Slice value) {
-    for (size_t i = 0; i < value.size; i++)
-        if (value.data[i] != '.')
-            *to++ = value.data[i] == ',' ? '.' : value.data[i];
-    return to;
-}
-
-static void apply_options(Parser *parser, Span *spans) {
-    const Settings *settings = parser->input->settings;
-    for (uint32_t i = 0; i < parser->selection.count; i++) {
-        Span *span = &spans[parser->selection.rows[i]];
-        for (size_t k = 0; k < settings->nulls.count; k++)
-            if (slice_equal(parser_slice(parser, *span), slice_of(settings->nulls.items[k])))
-                span->size = 0;
-        if (settings->unescape && memchr(parser->text.data + span->start, '\\', span->size))
-            *span = parser_decode(parser, *span, unescape);
-        else if (settings->decimal_comma && has_decimal_comma(parser_slice(parser, *span)))
-            *span = parser_decode(parser, *span, use_decimal_point);
-    }
-}
-
 static bool split(Parser *parser, Error *error) {
-    const Settings *settings = parser->input->settings;
-    bool has_options = settings->nulls.count || settings->unescape || settings->decimal_comma;
+    bool has_options = csv_has_options(parser->input->settings);
     uint32_t *starts = ARENA_ARRAY(parser->arena, uint32_t, parser->rows), count = parser->input->schema.count;
     if (!starts)
         return error_memory(error);
@@ -227,7 +182,7 @@ static bool split(Parser *parser, Error *error) {
         bool any_empty = take_column(parser, starts, field - next, field + 1 == count, spans);
         next = field + 1;
         if (has_options)
-            apply_options(parser, spans);
+            csv_apply_options(parser, spans);
         parser->fields[field] =
             (Vector){.layout = LAYOUT_TEXT, .kind = KIND_UNTYPED, .spans = spans, .base = parser->text.data};
         if ((any_empty || has_options) && !parser_set_text(parser, field, spans, NULL_IF_EMPTY, error))

@@ -5,8 +5,7 @@
 #include "splitlines/parser.h"
 
 typedef struct {
-    uint8_t marked[2]; /* the separator and the quote */
-    bool has_quotes;
+    uint8_t marked[2];    /* the separator and the quote */
     bool forgives_quotes; /* a field whose quoting is not well formed is taken as it stands */
     bool trims;           /* blanks around fields are layout */
 } CsvDialect;
@@ -25,12 +24,12 @@ typedef struct {
 
 /* A format's `index`. It clears the marks of quotes that are only data. */
 bool csv_index(Parser *parser, Error *error);
-size_t csv_prefer_cut(const void *input, Slice lines);
+size_t csv_prefer_cut(const Input *input, Slice lines);
 
 typedef struct {
     Span span;
     uint32_t fields;
-    uint32_t broken_at; /* or UINT32_MAX */
+    bool is_broken; /* it has a malformed quoted field */
 } CsvRecord;
 
 /* False if no whole record is left. */
@@ -39,6 +38,11 @@ bool csv_next_record(Parser *parser, CsvRecord *record);
 bool csv_is_empty(const Parser *parser, const CsvRecord *record);
 /* The value, without its quotes, of the field that starts at `*at`, which moves to the next. */
 Span csv_take_field(Parser *parser, uint32_t *at);
+
+/* Whether --null, --unescape or --decimal-comma is given. */
+bool csv_has_options(const Settings *settings);
+/* Applies those to the selected rows. A null is left empty. */
+void csv_apply_options(Parser *parser, Span *spans);
 
 /* A format's `start`: finds the dialect and the columns. */
 bool csv_start(Input *input, Error *error);

@@ -38,7 +38,7 @@ static bool take_sample(Sample *sample, uint8_t separator, Error *error) {
     Parser *parser = &sample->parser;
     sample->dialect->marked[0] = separator;
     sample->dialect->forgives_quotes = separator == '\t';
-    sample->dialect->has_quotes = input->is_quoted = !(separator == '\t' && input->settings->unescape);
+    input->is_quoted = !(separator == '\t' && input->settings->unescape);
     sample->text.size = sample->count = 0;
     buffer_append_slice(&sample->text, input->head);
     if (!buffer_check(&sample->text, error) || !parser_begin(parser, input, &sample->text, input->head_is_all, error))
@@ -61,8 +61,8 @@ static bool take_sample(Sample *sample, uint8_t separator, Error *error) {
 static size_t agreement(const Sample *sample, size_t first) {
     size_t count = 0;
     for (size_t i = first; i < sample->count; i++)
-        count += sample->rows[i].record.fields == sample->rows[first].record.fields &&
-                 sample->rows[i].record.broken_at == UINT32_MAX;
+        count +=
+            sample->rows[i].record.fields == sample->rows[first].record.fields && !sample->rows[i].record.is_broken;
     return count;
 }
 
@@ -74,68 +74,88 @@ static bool could_be_title(const Sample *sample, const SampleRow *row, const Sam
     return row->filled == 1 || lead == '#' || (row->filled < header->filled && header->after_empty_row);
 }
 
+/* It has names in nearly all its fields, and four in five of the rows from it on are as wide. */
+static bool could_be_header(const Sample *sample, size_t at) {
+    const SampleRow *header = &sample->rows[at];
+    for (size_t i = 0; i < at; i++)
+        if (!could_be_title(sample, &sample->rows[i], header))
+            return false;
+    bool has_names = header->filled > 1 && header->filled + 1 >= header->record.fields && !header->numbers;
+    return has_names && 5 * agreement(sample, at) >= 4 * (sample->count - at);
+}
+
 /* Passes over titles only where the row below them is plainly a header; otherwise the rows are reported as bad. */
 static size_t find_header(const Sample *sample) {
     const Settings *settings = sample->input->settings;
-    for (size_t at = 1; !settings->no_header && !settings->skip && at + 1 < sample->count && at <= MOST_TITLES; at++) {
-        const SampleRow *header = &sample->rows[at];
-        bool plausible = header->filled > 1 && header->filled + 1 >= header->record.fields && !header->numbers &&
-                         agreement(sample, at) * 10 >= (sample->count - at) * 8;
-        bool evident = header->after_empty_row || header[1].numbers ||
-                       (header->filled > 2 && sample->rows[0].record.fields != header->record.fields);
-        for (size_t i = 0; plausible && i < at; i++)
-            plausible = could_be_title(sample, &sample->rows[i], header);
-        if (plausible && evident)
+    if (settings->no_header || settings->skip)
+        return 0;
+    for (size_t at = 1; at + 1 < sample->count && at <= MOST_TITLES; at++) {
+        const SampleRow *row = &sample->rows[at], *next = row + 1;
+        bool changes_width = row->filled > 2 && sample->rows[0].record.fields != row->record.fields;
+        if ((row->after_empty_row || next->numbers || changes_width) && could_be_header(sample, at))
             return at;
     }
     return 0;
 }
 
+/* The likeliest first. */
+static const char *separators_to_try(const Input *input) {
+    if (input->format == &format_tsv)
+        return "\t,;|";
+    return input->settings->decimal_comma ? ";\t|," : ",;\t|";
+}
+
 /* The separator that gives the header several fields and the most rows the same number; then the most fields. */
 static bool choose_separator(Sample *sample, uint8_t *best, Error *error) {
-    const char *candidates = sample->input->format == &format_tsv     ? "\t,;|"
-                             : sample->input->settings->decimal_comma ? ";\t|,"
-                                                                      : ",;\t|";
-    uint64_t best_score = 0;
+    const char *candidates = separators_to_try(sample->input);
+    size_t most_rows = 0;
+    uint32_t most_fields = 0;
     *best = (uint8_t)candidates[0];
     for (const char *candidate = candidates; *candidate; candidate++) {
         if (!take_sample(sample, (uint8_t)*candidate, error))
             return false;
         size_t header = find_header(sample);
         uint32_t fields = sample->count ? sample->rows[header].record.fields : 0;
-        uint64_t score = fields > 1 ? (uint64_t)(agreement(sample, header) + header) << 32 | fields : 0;
-        /* A name that says TSV is believed whenever tabs give a table. */
-        if (score > best_score && !(*best == '\t' && best_score && sample->input->format == &format_tsv)) {
-            best_score = score;
+        if (fields <= 1)
+            continue;
+        size_t rows = header + agreement(sample, header);
+        if (rows > most_rows || (rows == most_rows && fields > most_fields)) {
+            most_rows = rows;
+            most_fields = fields;
             *best = (uint8_t)*candidate;
         }
+        /* A name that says TSV is believed whenever tabs give a table. */
+        if (*candidate == '\t' && sample->input->format == &format_tsv)
+            break;
     }
     return true;
 }
 
 /* Excel's "sep=;" first line. Returns the separator, or -1. */
 static int take_separator_line(Input *input) {
-    size_t end = line_first_end(&input->rule, input->head);
-    Slice line = {input->head.data, end};
-    if (line.size == 7 && line.data[0] == '"' && line.data[6] == '"')
-        line = (Slice){line.data + 1, 5};
-    if (line.size != 5 || !slice_is_word((Slice){line.data, 4}, "sep=") || line.data[4] == '"')
+    const size_t prefix = strlen("sep=");
+    Slice rest = input->head, line = line_take(&input->rule, &rest);
+    if (line.size >= 2 && line.data[0] == '"' && line.data[line.size - 1] == '"')
+        line = (Slice){line.data + 1, line.size - 2};
+    if (line.size != prefix + 1 || !slice_is_word((Slice){line.data, prefix}, "sep=") || line.data[prefix] == '"')
         return -1;
-    input_consume(input, end + line_terminator_size(&input->rule, input->head, end));
-    return line.data[4];
+    input_consume(input, input->head.size - rest.size);
+    return line.data[prefix];
 }
 
 /* Reads on until the header and a row are in sight, or cannot be. */
 static bool study_head(Sample *sample, Error *error) {
     Input *input = sample->input;
     int stated = take_separator_line(input);
-    stated = input->settings->delimiter ? input->settings->delimiter_byte : stated;
+    if (input->settings->delimiter)
+        stated = input->settings->delimiter_byte;
+    size_t wanted_rows = input->settings->no_header ? 1 : 2;
     for (Step step = STEP_OK; step != STEP_FAILED; step = input_extend_head(input, error)) {
         uint8_t separator = (uint8_t)stated;
         if ((stated < 0 && !choose_separator(sample, &separator, error)) || !take_sample(sample, separator, error))
             return false;
         sample->header = find_header(sample);
-        if (sample->count > !input->settings->no_header || step == STEP_END)
+        if (sample->count >= wanted_rows || step == STEP_END)
             return sample->count || input->head_is_all || error_set(error, "the first row is longer than --max-line");
     }
     return false;
@@ -153,7 +173,7 @@ static bool has_blank_layout(Sample *sample, const CsvRecord *header) {
 
 static bool name_columns(Sample *sample, const CsvRecord *header, Error *error) {
     Input *input = sample->input;
-    if (header->broken_at != UINT32_MAX && !input->settings->no_header)
+    if (header->is_broken && !input->settings->no_header)
         return error_set(error,
                          "the header has a quoted name that is never closed, or has text after its closing quote");
     if (header->fields > SCHEMA_MAX_COLUMNS)

@@ -45,8 +45,11 @@ typedef enum { SOUND, STRAY_QUOTE, BAD_CLOSE } Oddity;
 static Oddity find_oddity(const Scan *scan, size_t word, uint64_t openings, uint64_t closings, size_t *at) {
     for (uint64_t bits = openings | closings; bits; bits &= bits - 1) {
         *at = word * 64 + (size_t)__builtin_ctzll(bits);
-        if (bits & -bits & closings ? !ends_field(scan, *at) : !starts_field(scan, *at))
-            return bits & -bits & closings ? BAD_CLOSE : STRAY_QUOTE;
+        bool follows_closing = closings >> *at % 64 & 1;
+        if (follows_closing && !ends_field(scan, *at))
+            return BAD_CLOSE;
+        if (!follows_closing && !starts_field(scan, *at))
+            return STRAY_QUOTE;
     }
     return SOUND;
 }
@@ -62,14 +65,14 @@ typedef struct {
 } Word;
 
 ALWAYS_INLINE Word read_word(CpuLevel level, uint64_t quotes, uint64_t either, Carry last) {
-    uint64_t inside = bits_prefix_xor(level, quotes) ^ (uint64_t)((int64_t)last.inside >> 63),
-             closing = quotes & ~inside;
+    uint64_t started_inside = (uint64_t)((int64_t)last.inside >> 63); /* all ones, or none */
+    uint64_t inside = bits_prefix_xor(level, quotes) ^ started_inside, closing = quotes & ~inside;
     uint64_t after_closing = closing << 1 | last.closing >> 63, after_separator = either << 1 | last.separator >> 63;
-    return (Word){{inside, closing, either},
-                  either & ~inside,
-                  after_closing & quotes,
-                  quotes & inside & ~(after_separator | after_closing),
-                  after_closing & ~(either | quotes)};
+    return (Word){.carry = {inside, closing, either},
+                  .separators = either & ~inside,
+                  .doubled = after_closing & quotes,
+                  .odd_openings = quotes & inside & ~(after_separator | after_closing),
+                  .odd_closings = after_closing & ~(either | quotes)};
 }
 
 /* Takes words for as long as none has a suspect quote, and returns the first that it did not take. */
@@ -174,14 +177,19 @@ bool csv_index(Parser *parser, Error *error) {
     if (!bitmaps)
         return error_memory(error);
     const LineMarks *marks = &parser->marks;
-    Scan scan = {parser->input->detail, &parser->input->rule, parser->text, marks->others[0],
-                 marks->ends,           marks->others[1],     bitmaps,      0};
+    Scan scan = {.dialect = parser->input->detail,
+                 .rule = &parser->input->rule,
+                 .text = parser->text,
+                 .delimiters = marks->others[0],
+                 .ends = marks->ends,
+                 .quotes = marks->others[1],
+                 .separators = bitmaps};
     uint64_t *record_ends = bitmaps + words;
     uint32_t *ranks = (uint32_t *)(bitmaps + 2 * words);
     index->separators = scan.separators;
     index->ranks = ranks;
     scan.separators[words - 1] = 0;
-    if (!scan.dialect->has_quotes)
+    if (!parser->input->is_quoted)
         memset(scan.quotes, 0, words * sizeof *scan.quotes);
     index->broken.size = index->next_broken = index->next_rank = 0;
     index->ends_inside = false;
@@ -209,10 +217,10 @@ static bool seems_inside_quotes(const Input *input, Slice text, size_t *end) {
     return false;
 }
 
-size_t csv_prefer_cut(const void *context, Slice lines) {
-    const Input *input = context;
+size_t csv_prefer_cut(const Input *input, Slice lines) {
+    enum { MOST_TRIES = 8 };
     size_t cut = lines.size;
-    for (int tries = 0; tries < 8 && input->is_quoted; tries++) {
+    for (int tries = 0; tries < MOST_TRIES && input->is_quoted; tries++) {
         size_t opening = cut;
         if (!seems_inside_quotes(input, lines, &opening))
             break;

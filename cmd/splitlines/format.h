@@ -24,13 +24,12 @@ struct Format {
     bool (*find_records)(Parser *parser, Error *error);
     /* Fills the wanted fields of the selected records, and rejects the bad ones whatever is wanted. */
     bool (*split)(Parser *parser, Error *error);
-    /* May be NULL. The record's time in whole seconds, without a look at the rest, or NO_TIME to leave it to `split`.
-     */
+    /* May be NULL. The record's time in seconds, without a look at the rest, or NO_TIME to leave it to `split`. */
     int64_t (*glance)(Glance *glance, Slice record);
     /* May be NULL. If not, the lines that do not start a record join the one before. */
     bool (*starts_record)(Slice line);
-    /* May be NULL. See LineReader; the context is the input. */
-    size_t (*prefer_cut)(const void *input, Slice lines);
+    /* May be NULL. See LineReader. */
+    size_t (*prefer_cut)(const Input *input, Slice lines);
 };
 
 extern const Format format_lines, format_csv, format_tsv, format_jsonl, format_logfmt, format_access, format_syslog,
