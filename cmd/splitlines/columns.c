@@ -1,5 +1,14 @@
 #include "splitlines/columns.h"
 
+static Value count_at(const Columns *columns, uint32_t field, uint32_t row, Kind kind) {
+    if (vector_is_null(&columns->parser->fields[field], row))
+        return (Value){0};
+    Slice text = parser_slice(columns->parser, columns->spans[field][row]);
+    int64_t number;
+    unsigned scale;
+    return number_parse_plain(text.data, text.size, &number, &scale) ? value_counted(kind, number, 0) : (Value){0};
+}
+
 static bool set_field(const Columns *columns, uint32_t field, NullRule rule, Error *error) {
     Parser *parser = columns->parser;
     Selection rows = parser->selection;
@@ -9,15 +18,9 @@ static bool set_field(const Columns *columns, uint32_t field, NullRule rule, Err
     if (kind_is_text(kind))
         return true;
     Value *values = ARENA_ARRAY(parser->arena, Value, rows.count);
-    for (uint32_t i = 0; values && i < rows.count; i++) {
-        uint32_t row = rows.rows[i];
-        values[i] = kind == KIND_TIMESTAMP ? columns->times[row] : (Value){0};
-        int64_t number;
-        if (kind != KIND_TIMESTAMP && !vector_is_null(&parser->fields[field], row) &&
-            number_parse_plain(parser_slice(parser, columns->spans[field][row]).data, columns->spans[field][row].size,
-                               &number, &(unsigned){0}))
-            values[i] = value_counted(kind, number, 0);
-    }
+    for (uint32_t i = 0; values && i < rows.count; i++)
+        values[i] =
+            kind == KIND_TIMESTAMP ? columns->times[rows.rows[i]] : count_at(columns, field, rows.rows[i], kind);
     return (values && vector_from_values(&parser->fields[field], values, rows, parser->arena)) || error_memory(error);
 }
 

@@ -32,13 +32,21 @@ static inline Slice take_until(Slice *text, uint8_t stop) {
     while (size < text->size && text->data[size] != stop)
         size++;
     Slice taken = {text->data, size};
-    *text = slice_from(*text, size + (size < text->size));
+    *text = slice_from(*text, MIN(size + 1, text->size));
     return taken;
 }
 
 static inline bool take_byte(Slice *text, uint8_t byte) {
     bool found = text->size && text->data[0] == byte;
-    *text = slice_from(*text, found);
+    if (found)
+        *text = slice_from(*text, 1);
+    return found;
+}
+
+static inline bool take_prefix(Slice *text, const char *prefix) {
+    bool found = slice_starts_with(*text, slice_of(prefix));
+    if (found)
+        *text = slice_from(*text, strlen(prefix));
     return found;
 }
 

@@ -3,7 +3,6 @@
 #include "splitlines/columns.h"
 #include "splitlines/format.h"
 #include "splitlines/log_format.h"
-#include "splitlines/log_text.h"
 #include "tuple/json.h"
 
 /* nginx lists a request's attempts as "a, b : c". */
@@ -12,40 +11,47 @@ static bool is_inside_list(const uint8_t *start, const uint8_t *at, const uint8_
                           (end - at > 2 && memcmp(at, " : ", 3) == 0));
 }
 
+/* A time has a space in it, which must not be taken for its end. */
+static size_t least_time_size(Slice rest) {
+    bool is_web_time = rest.size > WEB_TIME_SIZE && rest.data[2] == '/';
+    return is_web_time ? WEB_TIME_SIZE : MIN(rest.size, (size_t)ISO_SECONDS_END);
+}
+
 static const uint8_t *find_end(const LogPart *part, Slice rest, bool is_last) {
     const uint8_t *end = rest.data + rest.size;
     if (is_last)
         return rest.size >= part->after.size && equal_padded(end - part->after.size, part->after.data, part->after.size)
                    ? end - part->after.size
                    : NULL;
-    /* A time has a space in it. */
-    size_t least = part->kind == PART_TIME && rest.size > WEB_TIME_SIZE && rest.data[2] == '/' ? WEB_TIME_SIZE
-                   : part->kind == PART_TIME ? MIN(rest.size, (size_t)19)
-                                             : 0;
-    for (const uint8_t *at = rest.data + least; (at = scan_kernels()->find(slice_between(at, end), part->after)); at++)
-        if (!(*at == '"' && log_is_escaped(rest.data, at)) &&
-            !(part->kind >= PART_LIST && is_inside_list(rest.data, at, end)))
+    bool may_be_list = part->kind == PART_LIST || part->kind == PART_ATTEMPTS;
+    const uint8_t *at = rest.data + (part->kind == PART_TIME ? least_time_size(rest) : 0);
+    for (; (at = scan_kernels()->find(slice_between(at, end), part->after)); at++) {
+        bool is_escaped_quote = *at == '"' && log_is_escaped(rest.data, at);
+        if (!is_escaped_quote && !(may_be_list && is_inside_list(rest.data, at, end)))
             return at;
+    }
     return NULL;
 }
 
 /* A dash stands for an attempt that never got that far. Text that is no such list stays as it is. */
 static uint8_t *add_attempts(uint8_t *to, Slice list) {
+    enum { SUM_SCALE = 9 };
     Int128 total = 0;
     unsigned most = 0, count = 0, scale;
     for (Slice rest = list, item; rest.size;) {
         item = take_until(&rest, ' ');
-        item.size -= item.size && item.data[item.size - 1] == ',';
+        if (item.size && item.data[item.size - 1] == ',')
+            item.size--;
         int64_t number;
         if (item.size == 1 && (item.data[0] == ':' || item.data[0] == '-'))
             continue;
-        if (!number_parse_plain(item.data, item.size, &number, &scale) || scale > 9)
+        if (!number_parse_plain(item.data, item.size, &number, &scale) || scale > SUM_SCALE)
             return mempcpy(to, list.data, list.size);
-        total += (Int128)number * number_powers[9 - scale];
+        total += (Int128)number * number_powers[SUM_SCALE - scale];
         most = MAX(most, scale);
         count++;
     }
-    return count ? number_put_exact(to, total / number_powers[9 - most], most) : mempcpy(to, "-", 1);
+    return count ? number_put_exact(to, total / number_powers[SUM_SCALE - most], most) : mempcpy(to, "-", 1);
 }
 
 static void set_text(Columns *columns, uint32_t field, uint32_t row, Slice text, PartKind kind) {

@@ -2,7 +2,9 @@
 #include "splitlines/columns.h"
 #include "splitlines/format.h"
 
-enum { TIME, LEVEL, MESSAGE, FIELD_COUNT, LEVEL_SIGHT = 160, LEVEL_WORDS = 12 };
+enum { TIME, LEVEL, MESSAGE, FIELD_COUNT };
+/* How far to look for a level, in bytes and in words, and for the end of nginx's process number. */
+enum { LEVEL_SIGHT = 160, LEVEL_WORDS = 12, PID_SIGHT = 10 };
 
 static const Field fields[FIELD_COUNT] = {
     {FIELD_NAME("time"), .kind = KIND_TIMESTAMP, .scale = SCALE_VARIES},
@@ -13,8 +15,11 @@ static const Field fields[FIELD_COUNT] = {
 static bool is_level(Slice word) {
     static const char levels[][9] = {"INFO",     "DEBUG",  "WARN",   "ERROR", "WARNING", "TRACE",  "FATAL",
                                      "CRITICAL", "SEVERE", "NOTICE", "FINE",  "FINER",   "FINEST", "CONFIG"};
-    uint64_t upper = word.size - 4 <= 4 ? load_short(word.data, word.size) & ~(UINT64_MAX / 255 * 0x20) : 0;
-    for (size_t i = 0; upper && i < COUNT_OF(levels); i++)
+    const uint64_t lower_case_bits = UINT64_MAX / 255 * ('a' - 'A');
+    if (word.size < strlen("INFO") || word.size > strlen("CRITICAL"))
+        return false;
+    uint64_t upper = load_short(word.data, word.size) & ~lower_case_bits;
+    for (size_t i = 0; i < COUNT_OF(levels); i++)
         if (upper == load64(levels[i]))
             return true;
     return false;
@@ -35,15 +40,19 @@ static bool is_name_byte(uint8_t byte) {
 }
 
 /* After a thread's or a logger's name, only capitals or brackets tell a level from a word of the message. */
+static bool stands_out(Slice word) {
+    bool is_bracketed = word.data[-1] == '[' && word.data[word.size] == ']';
+    bool is_in_capitals = word.data[1] < 'a', ends_hyphenated_name = word.data[-1] == '-' && word.data[-2] != ' ';
+    return is_bracketed || (is_in_capitals && !ends_hyphenated_name);
+}
+
 static bool find_level(Slice text, Slice *level) {
     size_t sight = MIN(text.size, (size_t)LEVEL_SIGHT);
     for (size_t at = 0, words = 0; at < sight && words < LEVEL_WORDS && text.data[at] != '\n'; at++) {
         *level = (Slice){text.data + at, 0};
         for (; at < text.size && is_name_byte(text.data[at]); at++)
             level->size++;
-        bool is_bracketed = level->size && level->data[-1] == '[' && text.data[at] == ']';
-        if (is_level(*level) &&
-            (!words || is_bracketed || (level->data[1] < 'a' && !(level->data[-1] == '-' && level->data[-2] != ' '))))
+        if (is_level(*level) && (!words || stands_out(*level)))
             return true;
         words += level->size > 0;
     }
@@ -70,12 +79,13 @@ static const char *split_service(Columns *columns, uint32_t row, Slice record) {
     Slice level;
     if (!times_take_numeric(&columns->time_reader, &record, &columns->times[row]))
         return "it does not start with a valid date and time";
-    record = slice_from(record, is_bracketed && record.size && record.data[0] == ']');
+    if (is_bracketed)
+        take_byte(&record, ']');
     if (!find_level(record, &level)) {
         columns->spans[LEVEL][row] = NULL_SPAN;
+        Slice trimmed = slice_trim(record);
         columns_set(columns, MESSAGE, row,
-                    slice_trim(record).size ? slice_between(slice_trim(record).data, record.data + record.size)
-                                            : record);
+                    trimmed.size ? slice_between(trimmed.data, record.data + record.size) : record);
         return columns->parser->on_trial ? "no level" : NULL;
     }
     Slice after = slice_between(level.data + level.size, record.data + record.size);
@@ -86,14 +96,15 @@ static const char *split_service(Columns *columns, uint32_t row, Slice record) {
     while (take_byte(&after, ' '))
         continue;
     if (after.size > 1 && is_punctuation(after.data[0]) && (after.data[0] == ':' || after.data[1] == ' '))
-        after = slice_from(after, 1 + (after.data[1] == ' '));
+        after = slice_from(after, after.data[1] == ' ' ? 2 : 1);
     columns_set(columns, LEVEL, row, level);
     set_message(columns, row, slice_between(record.data, level.data), after);
     return NULL;
 }
 
 static bool starts_service_record(Slice line) {
-    return times_look_numeric(slice_from(line, line.size && line.data[0] == '['));
+    take_byte(&line, '[');
+    return times_look_numeric(line);
 }
 
 static bool looks_like_apache(Slice line) {
@@ -114,7 +125,7 @@ static const char *split_server(Columns *columns, uint32_t row, Slice record) {
     if (memchr(level.data, ':', level.size))
         module = take_until(&level, ':');
     take_byte(&record, ' ');
-    if (columns->parser->on_trial && !is_apache && !memchr(record.data, '#', MIN(record.size, (size_t)10)))
+    if (columns->parser->on_trial && !is_apache && !memchr(record.data, '#', MIN(record.size, (size_t)PID_SIGHT)))
         return "no process number";
     columns_set(columns, LEVEL, row, level);
     set_message(columns, row, module, record);

@@ -4,6 +4,10 @@
 
 enum { TIME, HOST, PROGRAM, PID, MESSAGE, FACILITY, SEVERITY, MESSAGE_ID, STRUCTURED, FIELD_COUNT };
 
+enum { SEVERITIES = 8, FACILITIES = 24, MAX_PRIORITY = FACILITIES * SEVERITIES - 1 };
+
+#define RFC_5424_VERSION "1 "
+
 static const Field fields[FIELD_COUNT] = {
     {FIELD_NAME("time"), .kind = KIND_TIMESTAMP, .scale = SCALE_VARIES},
     {FIELD_NAME("host"), .kind = KIND_STRING},
@@ -17,27 +21,45 @@ static const Field fields[FIELD_COUNT] = {
 };
 
 static uint8_t *put_facility(uint8_t *to, Slice priority) {
-    return number_put_long(to, number_parse_short(priority.data, priority.size) / 8);
+    return number_put_long(to, number_parse_short(priority.data, priority.size) / SEVERITIES);
 }
 
 static uint8_t *put_severity(uint8_t *to, Slice priority) {
-    return number_put_long(to, number_parse_short(priority.data, priority.size) % 8);
+    return number_put_long(to, number_parse_short(priority.data, priority.size) % SEVERITIES);
 }
 
 static const char *take_priority(Columns *columns, uint32_t row, Slice *line) {
     Slice digits = take_until(line, '>');
-    if (digits.size - 1 > 2 || (uint64_t)number_parse_short(digits.data, digits.size) > 191)
+    int64_t priority = digits.size >= 1 && digits.size <= 3 ? number_parse_short(digits.data, digits.size) : -1;
+    if (priority < 0 || priority > MAX_PRIORITY)
         return "not a syslog line: the priority is not valid";
     if (columns->parser->input->schema.count <= FACILITY)
         return "it starts with a priority, unlike the file's first lines";
     columns_set(columns, FACILITY, row, digits);
-    Span priority = columns->spans[FACILITY][row];
-    columns->spans[FACILITY][row] = parser_decode(columns->parser, priority, put_facility);
-    columns->spans[SEVERITY][row] = parser_decode(columns->parser, priority, put_severity);
+    Span span = columns->spans[FACILITY][row];
+    columns->spans[FACILITY][row] = parser_decode(columns->parser, span, put_facility);
+    columns->spans[SEVERITY][row] = parser_decode(columns->parser, span, put_severity);
     return NULL;
 }
 
-static const char *split_modern(Columns *columns, uint32_t row, Slice line) {
+/* Sets where the [id key="value"] elements at the line's start end. False if one is never closed. */
+static bool find_structured_end(Slice line, size_t *end) {
+    bool is_inside = false, is_quoted = false;
+    size_t at = 0;
+    for (; at < line.size && (is_inside || line.data[at] == '['); at++) {
+        uint8_t byte = line.data[at];
+        if (byte == '"')
+            is_quoted = !is_quoted;
+        else if (!is_quoted)
+            is_inside = byte != ']';
+        else if (byte == '\\')
+            at++;
+    }
+    *end = at;
+    return !is_inside;
+}
+
+static const char *split_rfc_5424(Columns *columns, uint32_t row, Slice line) {
     static const uint32_t words[] = {HOST, PROGRAM, PID, MESSAGE_ID};
     columns->times[row] = (Value){0};
     if (!(take_byte(&line, '-') || times_take_numeric(&columns->time_reader, &line, &columns->times[row])) ||
@@ -48,19 +70,16 @@ static const char *split_modern(Columns *columns, uint32_t row, Slice line) {
         if (!slice_equal(word, slice_of("-")))
             columns_set(columns, words[i], row, word);
     }
-    size_t end = 0;
-    for (bool quoted = false; end < line.size && line.data[end] == '['; end++) {
-        for (; end < line.size && (quoted || line.data[end] != ']'); end += 1 + (quoted && line.data[end] == '\\'))
-            quoted ^= line.data[end] == '"';
-        if (end >= line.size)
-            return "the structured data is never closed";
-    }
+    size_t end;
+    if (!find_structured_end(line, &end))
+        return "the structured data is never closed";
     if (end)
         columns_set(columns, STRUCTURED, row, (Slice){line.data, end});
     line = slice_from(line, end);
     if ((!end && !take_byte(&line, '-')) || (line.size && !take_byte(&line, ' ')))
         return "not an RFC 5424 line: expected structured data or a dash";
-    columns_set(columns, MESSAGE, row, slice_from(line, slice_starts_with(line, slice_of("\xef\xbb\xbf")) ? 3 : 0));
+    take_prefix(&line, UTF8_ORDER_MARK);
+    columns_set(columns, MESSAGE, row, line);
     return NULL;
 }
 
@@ -86,17 +105,23 @@ static bool take_tag(Columns *columns, uint32_t row, Slice *line) {
     return true;
 }
 
+static bool take_time(TimeReader *reader, Slice *line, Value *time) {
+    bool is_numeric = line->size && is_digit(line->data[0]);
+    return is_numeric ? times_take_numeric(reader, line, time) : times_take_named(reader, line, time);
+}
+
 static const char *split_line(Columns *columns, uint32_t row, Slice line) {
     for (uint32_t field = HOST; field < columns->parser->input->schema.count; field++)
         columns->spans[field][row] = NULL_SPAN;
     if (UNLIKELY(take_byte(&line, '<'))) {
         const char *fault = take_priority(columns, row, &line);
-        if (fault || slice_starts_with(line, slice_of("1 ")))
-            return fault ? fault : split_modern(columns, row, slice_from(line, 2));
+        if (fault)
+            return fault;
+        if (take_prefix(&line, RFC_5424_VERSION))
+            return split_rfc_5424(columns, row, line);
     }
     bool is_numeric = line.size && is_digit(line.data[0]);
-    if (!(is_numeric ? times_take_numeric : times_take_named)(&columns->time_reader, &line, &columns->times[row]) ||
-        !take_byte(&line, ' '))
+    if (!take_time(&columns->time_reader, &line, &columns->times[row]) || !take_byte(&line, ' '))
         return "not a syslog line, or its time is not valid (for February 29, see --year)";
     Slice rest = line, host = take_until(&rest, ' ');
     bool has_host = host.size && (host.data[host.size - 1] != ':' || !take_tag(columns, row, &line));
@@ -104,8 +129,9 @@ static const char *split_line(Columns *columns, uint32_t row, Slice line) {
         columns_set(columns, HOST, row, host);
         line = rest;
     }
+    bool seems_other_log = has_host && (!take_tag(columns, row, &line) || host.data[0] == '[');
     /* Many other logs start with an ISO time and some words. */
-    if (has_host && (!take_tag(columns, row, &line) || host.data[0] == '[') && is_numeric && columns->parser->on_trial)
+    if (seems_other_log && is_numeric && columns->parser->on_trial)
         return "no program";
     columns_set(columns, MESSAGE, row, line);
     return NULL;
@@ -119,11 +145,9 @@ static int64_t glance(Glance *glance, Slice line) {
     Value time;
     if (take_byte(&line, '<')) {
         take_until(&line, '>');
-        line = slice_from(line, slice_starts_with(line, slice_of("1 ")) ? 2 : 0);
+        take_prefix(&line, RFC_5424_VERSION);
     }
-    return line.size && (is_digit(line.data[0]) ? times_take_numeric : times_take_named)(&glance->times, &line, &time)
-               ? times_seconds_of(&glance->times, &time)
-               : NO_TIME;
+    return take_time(&glance->times, &line, &time) ? times_seconds_of(&glance->times, &time) : NO_TIME;
 }
 
 static bool start(Input *input, Error *error) {
@@ -131,9 +155,8 @@ static bool start(Input *input, Error *error) {
     Slice head = input->head;
     bool has_priorities = slice_starts_with(head, slice_of("<")) || memmem(head.data, head.size, "\n<", 2);
     input->schema = (Schema){.fields = fields, .count = has_priorities ? FIELD_COUNT : FACILITY, .time_column = TIME};
-    head = slice_from(head, head.size && head.data[0] == '<'
-                                ? MIN(take_until(&(Slice){head.data, head.size}, '>').size + 1, head.size)
-                                : 0);
+    if (take_byte(&head, '<'))
+        take_until(&head, '>');
     input->first_month = head.size > 3 ? calendar_month_named(head.data) : 0;
     return true;
 }

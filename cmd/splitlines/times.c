@@ -2,6 +2,9 @@
 
 #include "base/time_format.h"
 
+/* A month that is this much lower than the file's first is in the next year. */
+enum { NEW_YEAR_FALL = 10 };
+
 static const char *const time_names[] = {"time", "timestamp", "@timestamp", "ts", "__REALTIME_TIMESTAMP"};
 
 uint32_t times_find_column(const Field *fields, uint32_t count) {
@@ -16,15 +19,14 @@ bool times_is_time_name(Slice name) { return times_find_column(&(Field){.name = 
 
 /* A line cannot be later than its file, but for a day's leeway for zones and clocks. */
 static int64_t infer_year(const Input *input, unsigned month, unsigned day) {
-    if (input->settings->year)
-        return (int64_t)input->settings->year + (input->first_month >= month + 10);
-    Date latest = calendar_from_days(
-        floor_divide(input->modified + zone_offset(input->settings->tool.zone, input->modified), SECONDS_PER_DAY) + 1);
-    return latest.year - (month * 32 + day > latest.month * 32 + latest.day);
-}
-
-static bool knows_date(const TimeReader *reader, Slice date) {
-    return reader->date_size == date.size && equal_padded(reader->date, date.data, date.size);
+    if (input->settings->year) {
+        bool is_past_new_year = input->first_month >= month + NEW_YEAR_FALL;
+        return (int64_t)input->settings->year + (is_past_new_year ? 1 : 0);
+    }
+    int64_t on_the_wall = input->modified + zone_offset(input->settings->tool.zone, input->modified);
+    Date latest = calendar_from_days(floor_divide(on_the_wall, SECONDS_PER_DAY) + 1);
+    bool is_later = month > latest.month || (month == latest.month && day > latest.day);
+    return is_later ? latest.year - 1 : latest.year;
 }
 
 static bool learn_date(TimeReader *reader, Slice text, Date date) {
@@ -63,9 +65,10 @@ static void take_offset(Slice *text, WrittenTime *time) {
         size++;
     time->has_offset =
         (size == 1 && lead == 'Z') || (size > 2 && calendar_parse_offset((Slice){rest.data, size}, &time->offset));
-    time->offset *= time->has_offset;
     if (time->has_offset)
         *text = slice_from(rest, size);
+    else
+        time->offset = 0;
 }
 
 static Value to_instant(const TimeReader *reader, WrittenTime time) {
@@ -94,7 +97,7 @@ bool times_take_numeric(TimeReader *reader, Slice *text, Value *time) {
     WrittenTime written;
     if (!date.size)
         return false;
-    if (!knows_date(reader, date)) {
+    if (!times_knows_date(reader, date)) {
         int64_t year = number_parse_short(date.data, date.size - 6);
         /* Spark writes the year first, in two digits. */
         year += date.size == 8 && year >= 0 ? 2000 : 0;
@@ -116,7 +119,7 @@ bool times_take_named(TimeReader *reader, Slice *text, Value *time) {
     *text = slice_from(*text, has_weekday ? 4 : 0);
     if (text->size < 14 || text->data[3] != ' ')
         return false;
-    uint8_t key[16 + PADDING];
+    uint8_t key[16 + PADDING]; /* the month and the day, then any year, which stands after the clock */
     const uint8_t *day = text->data + 4 + (text->data[4] == ' ');
     size_t digits = 1 + is_digit(day[1]);
     Slice date = {memcpy(key, text->data, 6), 6};
@@ -129,9 +132,9 @@ bool times_take_named(TimeReader *reader, Slice *text, Value *time) {
         date.size += 5;
         *text = slice_from(*text, 5);
     }
-    if (!knows_date(reader, date)) {
+    if (!times_knows_date(reader, date)) {
         Date read = {0, calendar_month_named(key), (unsigned)number_parse_short(day, digits)};
-        read.year = has_weekday ? number_parse_short(key + 7, 4) : infer_year(reader->input, read.month, read.day % 32);
+        read.year = has_weekday ? number_parse_short(key + 7, 4) : infer_year(reader->input, read.month, read.day);
         if (!learn_date(reader, date, read))
             return false;
     }

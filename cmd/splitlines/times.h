@@ -5,7 +5,7 @@
 #include "base/calendar.h"
 #include "splitlines/input.h"
 
-enum { BILLION = 1000000000 };
+enum { MILLION = 1000000, BILLION = 1000000000 };
 
 /* In seconds: far from overflow, and from any time that a record can have. */
 #define TIMES_FAR (INT64_C(1) << 60)
@@ -44,14 +44,26 @@ static inline int64_t times_seconds_of(const TimeReader *reader, const Value *ti
     return times_whole_seconds(value_to_nanoseconds(time, reader->input->settings->tool.zone));
 }
 
+static inline bool times_knows_date(const TimeReader *reader, Slice date) {
+    return reader->date_size == date.size && equal_padded(reader->date, date.data, date.size);
+}
+
+enum { ISO_DATE_SIZE = 10, ISO_SECONDS_END = 19 };
+
+/* The usual spelling, 2026-03-01T10:00:00Z, maybe with up to eight decimals. Date and clock are not checked. */
+static inline bool times_is_plain_utc(Slice text) {
+    if (text.size <= ISO_SECONDS_END || text.data[text.size - 1] != 'Z' || text.data[ISO_DATE_SIZE] != 'T')
+        return false;
+    Slice fraction = slice_between(text.data + ISO_SECONDS_END, text.data + text.size - 1);
+    size_t decimals = fraction.size - 1;
+    return !fraction.size || (fraction.data[0] == '.' && decimals >= 1 && decimals <= 8 &&
+                              number_parse_short(fraction.data + 1, decimals) >= 0);
+}
+
 /* The whole seconds of such a value, or NO_TIME. */
 static inline int64_t times_read_seconds(TimeReader *reader, Slice text) {
-    /* The usual spelling, 2026-03-01T10:00:00[.5]Z, on a known day. */
-    if (reader->date_size == 10 && text.size - 20 <= 9 && text.size != 21 && text.data[text.size - 1] == 'Z' &&
-        load64(text.data) == load64(reader->date) && load16(text.data + 8) == load16(reader->date + 8) &&
-        text.data[10] == 'T' &&
-        (text.size == 20 || (text.data[19] == '.' && number_parse_short(text.data + 20, text.size - 21) >= 0))) {
-        int32_t clock = calendar_read_clock(text.data + 11);
+    if (times_knows_date(reader, (Slice){text.data, ISO_DATE_SIZE}) && times_is_plain_utc(text)) {
+        int32_t clock = calendar_read_clock(text.data + ISO_DATE_SIZE + 1);
         if (clock >= 0)
             return reader->midnight + clock;
     }
