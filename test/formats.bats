@@ -48,6 +48,16 @@
 	gives 'splitlines a.log | tuplecat -t csv' level,msg,n,path 'info,"said ""hi"" twice",3,' 'warn,,,/a?b=c'
 }
 
+@test "a log's escaped surrogate pair is one character" {
+	printf '%s\n' 'n=1 msg="caf\u00e9\ud83d\ude00"' >a.log
+	gives 'splitlines -f logfmt -c msg a.log | tuplecat --no-header' 'café😀'
+}
+
+@test "a backslash and a u without four hex digits stay as they are in a log" {
+	printf '%s\n' 'n=1 path="C:\users\Ann"' >a.log
+	gives "splitlines -f logfmt -c path a.log | tuplecat -t csv | grep -cF 'C:\\users\\Ann'" 1
+}
+
 @test "syslog takes its year from the file, across New Year" {
 	printf 'Dec 31 23:59:58 h p: a\nJan  1 00:00:03 h p[12]: b\n' >a.log
 	touch -d '2022-01-01 00:10' a.log

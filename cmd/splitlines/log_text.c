@@ -14,19 +14,44 @@ bool web_day_read(WebDay *day, const uint8_t *text) {
     return true;
 }
 
-uint8_t *log_unescape(uint8_t *to, Slice value) {
+/* Whether the text starts with a backslash, this letter and so many hexadecimal digits. */
+static bool has_hex_escape(Slice text, uint8_t letter, size_t digits) {
+    if (text.size < 2 + digits || text.data[0] != '\\' || text.data[1] != letter)
+        return false;
+    for (size_t i = 0; i < digits; i++)
+        if (hex_value(text.data[2 + i]) < 0)
+            return false;
+    return true;
+}
+
+/* Decodes the escape that starts the text, and takes it off. A backslash that starts none is data. */
+static uint8_t *take_escape(uint8_t *to, Slice *text) {
     static const char letters[] = "\"\\bnrtvf", meanings[] = "\"\\\b\n\r\t\v\f";
-    for (const uint8_t *at = value.data, *end = at + value.size; at < end; at++) {
-        const char *letter = *at == '\\' && end - at > 1 && at[1] ? strchr(letters, at[1]) : NULL;
-        if (*at == '\\' && end - at > 3 && at[1] == 'x' && hex_value(at[2]) >= 0 && hex_value(at[3]) >= 0) {
-            *to++ = (uint8_t)(hex_value(at[2]) << 4 | hex_value(at[3]));
-            at += 3;
-        } else if (*at == '\\' && end - at > 5 && at[1] == 'u') {
-            to = json_unescape(to, (Slice){at, 6});
-            at += 5;
+    size_t size = 0;
+    /* A character may take two of these. */
+    while (has_hex_escape(slice_from(*text, size), 'u', 4))
+        size += strlen("\\uNNNN");
+    if (size) {
+        to = json_unescape(to, (Slice){text->data, size});
+    } else if (has_hex_escape(*text, 'x', 2)) {
+        *to++ = (uint8_t)(hex_value(text->data[2]) * 16 + hex_value(text->data[3]));
+        size = strlen("\\xNN");
+    } else {
+        const char *letter = text->size > 1 && text->data[1] ? strchr(letters, text->data[1]) : NULL;
+        *to++ = letter ? (uint8_t)meanings[letter - letters] : '\\';
+        size = letter ? 2 : 1;
+    }
+    *text = slice_from(*text, size);
+    return to;
+}
+
+uint8_t *log_unescape(uint8_t *to, Slice value) {
+    while (value.size) {
+        if (value.data[0] == '\\') {
+            to = take_escape(to, &value);
         } else {
-            *to++ = letter ? (uint8_t)meanings[letter - letters] : *at;
-            at += letter != NULL;
+            *to++ = value.data[0];
+            value = slice_from(value, 1);
         }
     }
     return to;
