@@ -6,13 +6,20 @@
 
 #include <unistd.h>
 
+void piece_reset(Piece *piece, Reading *reading, uint64_t offset) {
+    Buffer text = piece->chunk.text;
+    text.size = 0;
+    *piece = (Piece){reading, {text, .offset = offset}, .owned = WHOLE_FILE};
+}
+
 static size_t prefer_cut(void *reading, Slice lines) {
     const Input *input = &((Reading *)reading)->input;
     return input->format->prefer_cut(input, lines);
 }
 
-static bool starts_record(void *reading, Slice line) {
-    return input_starts_record(&((Reading *)reading)->input, &((Reading *)reading)->matcher, line);
+static bool starts_record(void *context, Slice line) {
+    Reading *reading = context;
+    return input_starts_record(&reading->input, &reading->matcher, line);
 }
 
 void reading_start(Reading *reading) {
@@ -53,7 +60,7 @@ Step reading_next(Reading *reading, const Plan *plan, Piece *piece, Deadline dea
     /* Only the consumer can tell where a record with quoted newlines ends. */
     chunk->last |= !input->is_quoted && chunk->offset + chunk->text.size + chunk->dropped >= piece->owned.end;
     for (const Source *source = input->source; chunk->last && source; source = source->below)
-        reading->ignored_from |= source->ignored_from;
+        reading->ignored_from = MAX(reading->ignored_from, source->ignored_from);
     return step_from(!plan->needs.lines || count_lines(reading, piece, error));
 }
 
@@ -67,9 +74,9 @@ void reading_stop(Reading *reading) {
 }
 
 void reading_finish(Reading *reading) {
-    if (reading->sieve_file)
-        close(reading->sieve_file - 1);
-    reading->sieve_file = 0;
+    if (reading->has_sieve_file)
+        close(reading->sieve_file);
+    reading->has_sieve_file = false;
     buffer_free(&reading->unfinished.text);
     input_free(&reading->input);
     reading->is_consumed = true;

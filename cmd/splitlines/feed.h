@@ -16,7 +16,10 @@ typedef struct {
     uint64_t produced_line;
     uint64_t ignored_from;  /* as in a Source; set with the last piece */
     _Atomic bool is_barren; /* the latest piece had no wanted record */
-    int sieve_file;         /* a descriptor plus one, or 0 */
+
+    /* For the sieve's pieces, which may outlast the source. */
+    bool has_sieve_file;
+    int sieve_file;
     Slice time_name;
 
     /* For consuming. */
@@ -37,8 +40,8 @@ struct Piece {
     bool is_slight;  /* the short end of a file, with another to follow at once */
     /* May be NULL. If not, it fills the chunk's text, on any thread. */
     bool (*load)(Piece *piece, Error *error);
-    const void *detail;
-    size_t first, size;
+    size_t size;                       /* of the text to load */
+    const struct Index *index;         /* that `load` goes by, if any */
     size_t passed_bytes, passed_lines; /* that `load` found unwanted, before the chunk */
 };
 
@@ -54,6 +57,9 @@ struct Feed {
     Settings *settings;
     Plan *plan;
 };
+
+/* Empties the piece for the reading's text at `offset`, which is owned whole. It keeps its memory. */
+void piece_reset(Piece *piece, Reading *reading, uint64_t offset);
 
 /* Reads on from where the input's source is. */
 void reading_start(Reading *reading);

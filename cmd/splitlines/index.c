@@ -17,8 +17,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+enum { LAYOUT = 1, KEY_SIZE = 4096, NAME_ROOM = 64, MAX_WINDOW = 64 * 1024, MAX_GAP = 16 * 1024 * 1024 };
 /* A smaller plain file is read sooner than its index is found. */
-enum { LAYOUT = 1, KEY_SIZE = 4096, SMALLEST = 16 * 1024, MAX_WINDOW = 64 * 1024, MAX_GAP = 16 * 1024 * 1024 };
+enum { SMALLEST = 16 * 1024 };
 
 #define INDEX_ENDING ".index"
 
@@ -30,12 +31,15 @@ typedef struct {
     uint32_t crc; /* of all from the blocks on */
 } Trailer;
 
+/* Leaves room in the path for an index's name. */
 static bool find_folder(char *folder) {
     const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    bool has_cache = cache && *cache;
-    return (has_cache || (home && *home)) &&
-           snprintf(folder, PATH_MAX, has_cache ? "%s/tuplekit" : "%s/.cache/tuplekit", has_cache ? cache : home) <
-               PATH_MAX - 64;
+    int size = PATH_MAX;
+    if (cache && *cache)
+        size = snprintf(folder, PATH_MAX, "%s/tuplekit", cache);
+    else if (home && *home)
+        size = snprintf(folder, PATH_MAX, "%s/.cache/tuplekit", home);
+    return size < PATH_MAX - NAME_ROOM;
 }
 
 static uint64_t hash_head(int log) {
@@ -55,7 +59,7 @@ static uint64_t hash_options(const Input *input, const PlanView *plan) {
     const char *const texts[] = {TUPLEKIT_VERSION,     input->format->name,         settings->log_format_text,
                                  settings->regex_text, settings->record_start_text, settings->time_format,
                                  settings->encoding,   settings->delimiter,         zone};
-    const int64_t winter = 1767225600, summer = 1782864000;
+    const int64_t winter = 1767225600, summer = 1782864000; /* January 1 and July 1, 2026 */
     const uint64_t numbers[] = {settings->year,
                                 settings->skip,
                                 settings->truncate,
@@ -96,18 +100,20 @@ static bool read_tables(int file, Trailer *trailer, Buffer *tables) {
         return false;
     Uint128 size = (Uint128)trailer->block_count * sizeof(IndexBlock) +
                    (Uint128)trailer->restart_count * sizeof(IndexRestart) + trailer->path_size + sizeof *trailer;
-    return trailer->layout == LAYOUT && size <= MIN((uint64_t)status.st_size, GIB) && trailer->path_size &&
-           buffer_extend(tables, (size_t)size) &&
-           file_read_at(file, tables->data, tables->size, (uint64_t)status.st_size - tables->size, &ignored) &&
-           crc32c((Slice){tables->data, tables->size - sizeof trailer->crc}) == trailer->crc &&
-           !tables->data[tables->size - sizeof *trailer - 1];
+    if (trailer->layout != LAYOUT || size > MIN((uint64_t)status.st_size, GIB) || !trailer->path_size)
+        return false;
+    if (!buffer_extend(tables, (size_t)size) ||
+        !file_read_at(file, tables->data, tables->size, (uint64_t)status.st_size - tables->size, &ignored))
+        return false;
+    bool path_has_end = tables->data[tables->size - sizeof *trailer - 1] == 0;
+    return path_has_end && crc32c((Slice){tables->data, tables->size - sizeof trailer->crc}) == trailer->crc;
 }
 
 static const char *path_in(const Buffer *tables, const Trailer *trailer) {
     return (const char *)tables->data + tables->size - sizeof *trailer - trailer->path_size;
 }
 
-static uint64_t text_end(const Index *index) {
+uint64_t index_text_end(const Index *index) {
     const IndexBlock *last = BUFFER_ITEMS(&index->blocks, IndexBlock) + BUFFER_COUNT(&index->blocks, IndexBlock) - 1;
     return last->offset + last->size;
 }
@@ -118,10 +124,11 @@ static bool has_usable_restarts(const Index *index, uint64_t log_size) {
     size_t count = BUFFER_COUNT(&index->restarts, IndexRestart);
     for (size_t i = 0; i < count; i++) {
         Restart here = restarts[i].restart;
-        Restart next = i + 1 < count ? restarts[i + 1].restart : (Restart){8 * log_size, text_end(index)};
-        if (next.bit <= here.bit || next.plain < here.plain || restarts[i].window_size > MAX_WINDOW ||
-            !restarts[i].window_size != !restarts[0].window_size ||
-            (restarts[i].window_size && MAX(next.plain - here.plain, (next.bit - here.bit) / 8) > MAX_GAP))
+        Restart next = i + 1 < count ? restarts[i + 1].restart : (Restart){8 * log_size, index_text_end(index)};
+        bool has_window = restarts[i].window_size > 0, is_like_first = has_window == (restarts[0].window_size > 0);
+        if (next.bit <= here.bit || next.plain < here.plain || restarts[i].window_size > MAX_WINDOW || !is_like_first)
+            return false;
+        if (has_window && MAX(next.plain - here.plain, (next.bit - here.bit) / 8) > MAX_GAP)
             return false;
     }
     return !count || !restarts[0].restart.plain;
@@ -130,15 +137,15 @@ static bool has_usable_restarts(const Index *index, uint64_t log_size) {
 /* Years that came from the file's date hold while every time is within the year before its date. */
 static bool has_sound_blocks(const Index *index, const Input *input, const Trailer *trailer) {
     const Settings *settings = input->settings;
-    bool infers_years = !settings->year && trailer->modified != input->modified &&
-                        (input->format == &format_syslog ||
-                         (settings->time_format && settings->epoch_digits < 0 && !settings->time_has_year));
+    bool lacks_years = input->format == &format_syslog ||
+                       (settings->time_format && settings->epoch_digits < 0 && !settings->time_has_year);
+    bool checks_years = lacks_years && !settings->year && trailer->modified != input->modified;
     uint64_t offset = input->first_record;
-    for (size_t i = 0; i < trailer->block_count; i++) {
-        const IndexBlock *block = &BUFFER_ITEMS(&index->blocks, IndexBlock)[i];
-        if (block->offset != offset || !block->size || block->size > INDEX_MAX_BLOCK ||
-            (infers_years && (block->latest > input->modified + SECONDS_PER_DAY - 1 ||
-                              block->earliest < input->modified - 360 * (int64_t)SECONDS_PER_DAY)))
+    BUFFER_EACH (const IndexBlock, block, &index->blocks) {
+        if (block->offset != offset || !block->size || block->size > INDEX_MAX_BLOCK)
+            return false;
+        if (checks_years && (block->latest >= input->modified + SECONDS_PER_DAY ||
+                             block->earliest < input->modified - 360 * (int64_t)SECONDS_PER_DAY))
             return false;
         offset += block->size;
     }
@@ -257,16 +264,16 @@ static bool save(IndexWriter *writer, Error *error) {
         return error_set(error, "it changed while it was being indexed");
     if (!has_usable_restarts(index, print->size))
         index->restarts.size = 0;
-    Trailer trailer = {print->size,
-                       print->checksum,
-                       hash_head(index->log),
-                       status.st_ino,
-                       input->modified,
-                       BUFFER_COUNT(tables, IndexBlock),
-                       BUFFER_COUNT(&index->restarts, IndexRestart),
-                       strlen(path) + 1,
-                       index->next_line,
-                       index_is_partial(input),
+    Trailer trailer = {.size = print->size,
+                       .checksum = print->checksum,
+                       .head = hash_head(index->log),
+                       .inode = status.st_ino,
+                       .modified = input->modified,
+                       .block_count = BUFFER_COUNT(tables, IndexBlock),
+                       .restart_count = BUFFER_COUNT(&index->restarts, IndexRestart),
+                       .path_size = strlen(path) + 1,
+                       .next_line = index->next_line,
+                       .is_partial = index_is_partial(input),
                        .layout = LAYOUT};
     buffer_append_slice(tables, buffer_slice(&index->restarts));
     buffer_append(tables, path, trailer.path_size);
@@ -285,7 +292,8 @@ static bool save(IndexWriter *writer, Error *error) {
 }
 
 bool index_writer_close(IndexWriter *writer, bool is_whole, Error *error) {
-    bool closed = !is_whole || !writer->index.blocks.size || text_end(&writer->index) < SMALLEST || save(writer, error);
+    bool closed =
+        !is_whole || !writer->index.blocks.size || index_text_end(&writer->index) < SMALLEST || save(writer, error);
     output_file_abandon(&writer->file);
     index_close(&writer->index);
     return closed;

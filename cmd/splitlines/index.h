@@ -28,7 +28,7 @@ typedef struct {
 } Fingerprint;
 
 /* Zero-initialise it. */
-typedef struct {
+typedef struct Index {
     Buffer blocks, restarts;
     uint64_t next_line; /* after the last block */
     bool is_open;
@@ -38,6 +38,9 @@ typedef struct {
 
 /* A plain file may grow, so the text after the last block is to be read as usual. Any other is indexed to its end. */
 static inline bool index_is_partial(const Input *input) { return !input->codec && !input->is_adapted; }
+
+/* Where the last block ends. There must be one. */
+uint64_t index_text_end(const Index *index);
 
 /* Opens the index that matches the input's content and options. Without one, or with a damaged one, it is false. */
 bool index_open(Index *index, const Input *input, const PlanView *plan);

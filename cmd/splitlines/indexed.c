@@ -31,9 +31,11 @@ static bool is_wanted(const IndexBlock *block, const Settings *settings) {
 static bool has_sound_windows(const Index *index, const Settings *settings) {
     Buffer window = {0};
     bool sound = true;
-    for (size_t i = 0, checked = 0; sound && i < BUFFER_COUNT(&index->blocks, IndexBlock); i++) {
-        const IndexBlock *block = &BUFFER_ITEMS(&index->blocks, IndexBlock)[i];
-        size_t count = is_wanted(block, settings) ? count_restarts(index, block->offset) : checked;
+    size_t checked = 0;
+    BUFFER_EACH (const IndexBlock, block, &index->blocks) {
+        if (!sound || !is_wanted(block, settings))
+            continue;
+        size_t count = count_restarts(index, block->offset);
         window.size = 0;
         sound = count == checked || index_read_window(index, restart_at(index, count - 1), &window);
         checked = count;
@@ -45,20 +47,21 @@ static bool has_sound_windows(const Index *index, const Settings *settings) {
 bool indexed_open(Indexed *indexed, const Input *input, const PlanView *plan) {
     const Settings *settings = input->settings;
     Index *index = &indexed->index;
-    bool slices = settings->slices && plan->time_column != NO_COLUMN;
-    if (slices != settings->slices || !(slices || (input->codec == &codec_gzip && settings->tool.threads > 1)) ||
-        !index_open(index, input, plan))
+    if (settings->slices && plan->time_column == NO_COLUMN)
         return false;
-    if (has_windows(index) ? has_sound_windows(index, settings) : slices)
+    bool may_gain = settings->slices || (input->codec == &codec_gzip && settings->tool.threads > 1);
+    if (!may_gain || !index_open(index, input, plan))
+        return false;
+    if (has_windows(index) ? has_sound_windows(index, settings) : settings->slices)
         return true;
     index_close(index);
     return false;
 }
 
 static bool inflate_piece(Piece *piece, Error *error) {
-    const Index *index = piece->detail;
+    const Index *index = piece->index;
     const Input *input = &piece->reading->input;
-    const IndexRestart *first = restart_at(index, piece->first);
+    const IndexRestart *first = restart_at(index, count_restarts(index, piece->chunk.offset) - 1);
     Buffer *text = &piece->chunk.text, stored = {0};
     size_t after = count_restarts(index, piece->chunk.offset + piece->size - 1);
     size_t unwanted = piece->chunk.offset - first->restart.plain, start = first->restart.bit / 8;
@@ -103,6 +106,15 @@ static bool read_piece(Indexed *indexed, Input *input, Piece *piece, Error *erro
     return step == STEP_OK || (step == STEP_END && error_set(error, "it was truncated while it was being read"));
 }
 
+/* The blocks that start before this go into one piece with `first`. */
+static uint64_t piece_limit(const Index *index, const IndexBlock *first, const Settings *settings) {
+    if (!has_windows(index))
+        return first->offset + settings->chunk_size;
+    /* gzip is inflated on all threads, from one restart to the next on each. */
+    size_t next = count_restarts(index, first->offset);
+    return next < BUFFER_COUNT(&index->restarts, IndexRestart) ? restart_at(index, next)->restart.plain : UINT64_MAX;
+}
+
 Step indexed_next(Indexed *indexed, Reading *reading, Piece *piece, Stats *stats, Error *error) {
     const Index *index = &indexed->index;
     Input *input = &reading->input;
@@ -114,18 +126,13 @@ Step indexed_next(Indexed *indexed, Reading *reading, Piece *piece, Stats *stats
     }
     if (block == end) {
         reading->produced_line = index->next_line;
-        return !index_is_partial(input) || seek(indexed, input, end[-1].offset + end[-1].size, error) ||
-                       error_place(error, "%s", input->path)
-                   ? STEP_END
-                   : STEP_FAILED;
+        if (index_is_partial(input) && !seek(indexed, input, index_text_end(index), error))
+            return step_from(error_place(error, "%s", input->path));
+        return STEP_END;
     }
-    size_t count = count_restarts(index, block->offset);
-    piece->chunk.text.size = 0;
-    *piece = (Piece){reading, {piece->chunk.text, .offset = block->offset}, block->line, WHOLE_FILE, .detail = index};
-    /* gzip is inflated on all threads, from one restart to the next on each. */
-    uint64_t limit = !has_windows(index) ? block->offset + input->settings->chunk_size
-                     : count < BUFFER_COUNT(&index->restarts, IndexRestart) ? restart_at(index, count)->restart.plain
-                                                                            : UINT64_MAX;
+    piece_reset(piece, reading, block->offset);
+    piece->line = block->line;
+    uint64_t limit = piece_limit(index, block, input->settings);
     for (; block < end && block->offset < limit && is_wanted(block, input->settings); block++)
         piece->size += block->size;
     indexed->next_block = (size_t)(block - blocks);
@@ -133,6 +140,6 @@ Step indexed_next(Indexed *indexed, Reading *reading, Piece *piece, Stats *stats
     if (!has_windows(index))
         return step_from(read_piece(indexed, input, piece, error) || error_place(error, "%s", input->path));
     piece->load = inflate_piece;
-    piece->first = count - 1;
+    piece->index = index;
     return STEP_OK;
 }

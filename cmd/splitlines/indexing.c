@@ -35,39 +35,38 @@ static bool note_block(Feed *feed, const Input *input, const LineChunk *chunk, s
 
 /* Keeps the blocks of a plain file that has only grown, and goes on after them. */
 static bool resume(Indexing *indexing, Input *input, const Index *old, Error *error) {
-    const IndexBlock *last = BUFFER_ITEMS(&old->blocks, IndexBlock) + BUFFER_COUNT(&old->blocks, IndexBlock) - 1;
     buffer_append_slice(&indexing->writer.index.blocks, buffer_slice(&old->blocks));
     input->next_line = old->next_line;
-    return source_jump(input->source, last->offset + last->size, error);
+    return source_jump(input->source, index_text_end(old), error);
+}
+
+/* `old` may be NULL. */
+static bool write_index(Indexing *indexing, Input *input, const Index *old, Error *error) {
+    Feed *feed = &indexing->operands.feed;
+    bool started = index_writer_open(&indexing->writer, input, &feed->plan->view, error) &&
+                   (!old || !index_is_partial(input) || resume(indexing, input, old, error));
+    bool was_read = started ? run_feed(feed, NULL, error) : error_place(error, "%s", input->path);
+    /* Bytes after the compressed data are to be reported by every reading. */
+    bool is_whole = was_read && !indexing->operands.all->reading.ignored_from;
+    return index_writer_close(&indexing->writer, is_whole, error) ? was_read : error_place(error, "%s", input->path);
 }
 
 static bool build(Indexing *indexing, Input *input, Error *error) {
-    Feed *feed = &indexing->operands.feed;
     Index old = {0};
-    bool has_old = index_open(&old, input, &feed->plan->view), built = true;
-    if (!has_old || !old.is_current) {
-        built = (index_writer_open(&indexing->writer, input, &feed->plan->view, error) &&
-                 (!has_old || !index_is_partial(input) || resume(indexing, input, &old, error))) ||
-                error_place(error, "%s", input->path);
-        built = built && run_feed(feed, NULL, error);
-        /* Bytes after the compressed data are to be reported by every reading. */
-        built = (index_writer_close(&indexing->writer, built && !indexing->operands.all->reading.ignored_from, error) ||
-                 error_place(error, "%s", input->path)) &&
-                built;
-    }
+    bool has_old = index_open(&old, input, &indexing->operands.feed.plan->view);
+    bool built = (has_old && old.is_current) || write_index(indexing, input, has_old ? &old : NULL, error);
     index_close(&old);
     return built;
 }
 
 static bool index_file(Settings *settings, const char **path, Error *error) {
-    static Indexing indexing;
+    Indexing indexing = {0};
     if (!file_is_regular(*path) && (strcmp(*path, "-") == 0 || stat(*path, &(struct stat){0}) == 0))
         return error_usage(error, "%s: --index needs a regular file", source_display_name(*path));
     Plan plan = PLAN_FOR(settings);
     Feed *feed = &indexing.operands.feed;
     operands_open(&indexing.operands, settings, &plan, (Texts){path, 1});
     feed->note = note_block;
-    indexing.has_ended = false;
     bool indexed = feed->survey(feed, error);
     Input *input = indexed ? &indexing.operands.all->reading.input : NULL;
     uint64_t usual_size = settings->chunk_size;

@@ -44,8 +44,8 @@ static bool look_ahead(void *context, void *job, Error *error) {
     for (size_t i = 0; i < looks->count; i++) {
         Input *input = &operands->all[looks->first + i].reading.input;
         const char *path = operands->paths.items[looks->first + i];
-        looks->was_seen[i] =
-            looks->first + i && file_is_regular(path) && input_open(input, operands->feed.settings, path, NULL, error);
+        looks->was_seen[i] = looks->first + i > 0 && file_is_regular(path) &&
+                             input_open(input, operands->feed.settings, path, NULL, error);
         if (!looks->was_seen[i])
             input_free(input);
         else if (!input_has_blank_lines(input))
@@ -111,6 +111,12 @@ static bool find_ranges(Operands *operands, Error *error) {
     return operands->ranges;
 }
 
+/* Counts what the file has of the bytes from `start` to `end`. */
+static void note_skipped(Stats *stats, const Input *input, uint64_t start, uint64_t end) {
+    end = MIN(end, input->size);
+    stats->bytes_skipped += end - MIN(start, end);
+}
+
 /* STEP_END: it has nothing to read. */
 static Step start_operand(Operands *operands, Operand *operand, Error *error) {
     Settings *settings = operands->feed.settings;
@@ -132,7 +138,7 @@ static Step start_operand(Operands *operands, Operand *operand, Error *error) {
         uint64_t start = range.start;
         if (!sorted_narrow(input, &view, &range, &reading->order, error))
             return STEP_FAILED;
-        settings->tool.stats.bytes_skipped += MIN(MIN(range.start, range.end), input->size) - MIN(start, input->size);
+        note_skipped(&settings->tool.stats, input, start, MIN(range.start, range.end));
     }
     if (range_is_empty(range))
         return STEP_END;
@@ -152,10 +158,9 @@ static Step next_piece(Operands *operands, Operand *operand, Piece *piece, Deadl
     if (reading->order.is_past || (operands->uses_index && !index_is_partial(&reading->input))) {
         const Source *source = reading->input.source;
         if (reading->order.is_past && source->file >= 0)
-            stats->bytes_skipped += MIN(reading->input.size, source->owned.end) -
-                                    MIN(MIN(reading->input.size, source->owned.end), source->position);
-        piece->chunk.text.size = 0;
-        *piece = (Piece){reading, {piece->chunk.text, .last = true}, .owned = WHOLE_FILE};
+            note_skipped(stats, &reading->input, source->position, source->owned.end);
+        piece_reset(piece, reading, 0);
+        piece->chunk.last = true;
         return STEP_OK;
     }
     step = operands->uses_index ? STEP_END : sieve_next(reading, operands->feed.plan, piece, error);
@@ -168,33 +173,42 @@ static Step next_piece(Operands *operands, Operand *operand, Piece *piece, Deadl
     return step;
 }
 
+/* Passes over the operands that have nothing to read. STEP_END: none is left. */
+static Step start_next_operand(Operands *operands, Error *error) {
+    for (; operands->next < operands->paths.count; operands->next++) {
+        Operand *operand = &operands->all[operands->next];
+        Step step = start_operand(operands, operand, error);
+        if (step != STEP_END)
+            return step;
+        reading_free(&operand->reading);
+    }
+    return STEP_END;
+}
+
+static bool next_comes_at_once(const Operands *operands) {
+    if (operands->next == operands->paths.count)
+        return false;
+    const Input *input = &operands->all[operands->next].reading.input;
+    return input->size && !input->is_empty;
+}
+
 static Step next(Feed *feed, Piece *piece, Deadline deadline, Error *error) {
     Operands *operands = (Operands *)feed;
     if (!operands->ranges && !find_ranges(operands, error))
         return STEP_FAILED;
-    for (; operands->released < operands->next && operands->all[operands->released].reading.is_consumed;
-         operands->released++)
-        index_close(&operands->all[operands->released].indexed.index);
-    for (; !operands->is_started; operands->next += !operands->is_started) {
-        if (operands->next == operands->paths.count)
-            return STEP_END;
-        Operand *operand = &operands->all[operands->next];
-        Step step = start_operand(operands, operand, error);
-        if (step == STEP_FAILED)
-            return step;
-        operands->is_started = step == STEP_OK;
-        if (!operands->is_started)
-            reading_free(&operand->reading);
-    }
+    while (operands->released < operands->next && operands->all[operands->released].reading.is_consumed)
+        index_close(&operands->all[operands->released++].indexed.index);
+    Step step = operands->is_started ? STEP_OK : start_next_operand(operands, error);
+    if (step != STEP_OK)
+        return step;
+    operands->is_started = true;
     Operand *operand = &operands->all[operands->next];
-    Step step = next_piece(operands, operand, piece, deadline, error);
+    step = next_piece(operands, operand, piece, deadline, error);
     if (step == STEP_OK && piece->chunk.last) {
         reading_stop(&operand->reading);
         operands->is_started = false;
         operands->next++;
-        piece->is_slight = operands->next < operands->paths.count && operands->all[operands->next].reading.input.size &&
-                           !operands->all[operands->next].reading.input.is_empty &&
-                           piece->chunk.text.size < SMALL_FILE && !piece->load;
+        piece->is_slight = next_comes_at_once(operands) && piece->chunk.text.size < SMALL_FILE && !piece->load;
     }
     return step;
 }
