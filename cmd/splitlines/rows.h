@@ -1,9 +1,8 @@
-/* From a parser's fields to the output's rows: declared types, the columns on request, and bad records. */
+/* From a parser's fields to the output's rows: the columns on request, and bad records. */
 #ifndef SPLITLINES_ROWS_H
 #define SPLITLINES_ROWS_H
 
 #include "splitlines/parser.h"
-#include "splitlines/plan.h"
 
 /* Where the parser's text lies in its file. */
 typedef struct {
@@ -11,8 +10,6 @@ typedef struct {
     uint64_t line; /* known only if the plan counts lines */
 } TextPlace;
 
-/* Gives the fields their declared types, and rejects the rows that do not fit them. */
-bool rows_convert(Parser *parser, const PlanView *plan, Error *error);
 /* The batch borrows from the parser. With `keeps_bad`, it also has the bad rows. */
 bool rows_assemble(Parser *parser, const PlanView *plan, TextPlace place, bool keeps_bad, Batch *batch, Error *error);
 

@@ -6,7 +6,9 @@
 
 #include "base/scan.h"
 #include "splitlines/bad.h"
+#include "splitlines/convert.h"
 #include "splitlines/rows.h"
+#include "splitlines/times.h"
 
 #include <time.h>
 
@@ -46,9 +48,9 @@ static Step produce(void *context, void *slot, Error *error) {
         run->ends_at = deadline_in(LAST_MILLISECONDS);
     if (run->ends_at && deadline_in(0) > run->ends_at)
         return STEP_END;
-    Deadline deadline = !run->rested ? deadline_in(IDLE_MILLISECONDS)
-                        : follows    ? deadline_in(BEAT_MILLISECONDS)
-                                     : DEADLINE_NEVER;
+    Deadline deadline = follows ? deadline_in(BEAT_MILLISECONDS) : DEADLINE_NEVER;
+    if (!run->rested)
+        deadline = deadline_in(IDLE_MILLISECONDS);
     Step step = run->feed->next(run->feed, &job->piece, deadline, error);
     if (step == STEP_FAILED || step == STEP_END)
         return step;
@@ -73,7 +75,7 @@ static bool emit_batch(Run *run, ChunkJob *job, TextPlace place, Error *error) {
         slice_widen_span(&job->times, parser);
     if (!run->sink)
         return true;
-    if (!rows_convert(parser, &job->plan, error))
+    if (!convert_fields(parser, &job->plan, error))
         return false;
     bad_notes_add(&job->bad, parser);
     return rows_assemble(parser, &job->plan, place, run->settings->bad == BAD_KEEP, &batch, error) &&
@@ -195,6 +197,13 @@ static bool repair(Run *run, ChunkJob *job, Error *error) {
     return buffer_check(&joined->text, error) && (!worth_trying || parse_in_order(run, job, joined, error));
 }
 
+static bool take_piece(Run *run, ChunkJob *job, Error *error) {
+    if (job->piece.reading->unfinished.text.size)
+        return repair(run, job, error);
+    /* The pool reports a failure that stands. */
+    return job->job.pool.failed || commit(run, job, &job->piece.chunk, error);
+}
+
 /* While lines come, time is their own, so that a log that is written late or replayed still fills whole windows. */
 static bool pause_output(Run *run, Error *error) {
     int64_t now = time(NULL);
@@ -203,7 +212,7 @@ static bool pause_output(Run *run, Error *error) {
     bool beats = run->settings->follows && (second > run->announced || now != run->announced_at);
     run->announced_at = now;
     run->announced = MAX(run->announced, second);
-    return sink_flush(run->sink, error) && (!beats || sink_heartbeat(run->sink, run->announced * 1000000, error));
+    return sink_flush(run->sink, error) && (!beats || sink_heartbeat(run->sink, run->announced * MILLION, error));
 }
 
 static Step consume(void *context, void *slot, Error *error) {
@@ -223,8 +232,7 @@ static Step consume(void *context, void *slot, Error *error) {
     /* How many pieces were under way by then must not show. */
     if (reading->order.is_past)
         withdraw(job);
-    else if (reading->unfinished.text.size ? !repair(run, job, error)
-                                           : !job->job.pool.failed && !commit(run, job, &piece->chunk, error))
+    else if (!take_piece(run, job, error))
         return STEP_FAILED;
     /* A split that ends inside a file has no later one. */
     if (!piece->chunk.last)
