@@ -55,9 +55,11 @@ static Step read_plain(Growing *growing, uint8_t *to, size_t room, size_t *size,
 static Step fill(Source *source, uint8_t *to, size_t room, size_t *size, Deadline deadline, Error *error) {
     (void)deadline;
     Growing *growing = (Growing *)source;
-    Step step = growing->descriptor < 0 ? STEP_END
-                : growing->text         ? source_read(growing->text, to, room, size, DEADLINE_NEVER, error)
-                                        : read_plain(growing, to, room, size, error);
+    Step step = STEP_END;
+    if (growing->text)
+        step = source_read(growing->text, to, room, size, DEADLINE_NEVER, error);
+    else if (growing->descriptor >= 0)
+        step = read_plain(growing, to, room, size, error);
     source->ignored_from = growing->text ? growing->text->ignored_from : 0;
     return step == STEP_OK ? step_from(remember(growing, (Slice){to, *size}, error)) : step;
 }

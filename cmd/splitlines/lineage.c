@@ -24,6 +24,11 @@ typedef struct {
     bool failed; /* ERROR_CANCELED: a file moved meanwhile */
 } Tracer;
 
+static void fail_for_memory(Tracer *tracer) {
+    (void)error_memory(tracer->error);
+    tracer->failed = true;
+}
+
 static int open_file(Tracer *tracer, const Heir *heir) {
     int descriptor = tracer->failed ? -1 : rotation_open(heir->file, tracer->error);
     tracer->failed = descriptor < 0;
@@ -110,14 +115,14 @@ static void match_by_id(Tracer *tracer) {
     for (size_t i = 0; i < tracer->count; i++) {
         tracer->is_lost[i] = true;
         if (!names_set(&tracer->ids, id_bytes(&tracer->marks[i].id), (uint32_t)i))
-            tracer->failed = !error_memory(tracer->error);
+            fail_for_memory(tracer);
     }
     for (size_t i = 0; i < listing->count; i++) {
         const LogFile *file = &listing->files[i];
         Heir *heir = &tracer->lineage->heirs[i];
         *heir = (Heir){file, .is_passed_over = file->is_missing || (file->is_rotated && !file->size)};
         if (!file->is_missing && !names_set(&tracer->paths, slice_of(file->path), (uint32_t)i))
-            tracer->failed = !error_memory(tracer->error);
+            fail_for_memory(tracer);
         uint32_t place = heir->is_passed_over ? NAME_MISSING : names_find(&tracer->ids, id_bytes(&file->id));
         const Mark *mark = place == NAME_MISSING ? NULL : &tracer->marks[place];
         heir->is_passed_over |= file->is_hinted && !mark;
@@ -186,9 +191,9 @@ static void match_by_content(Tracer *tracer, size_t place, bool among_rotated) {
 /* The longer a print, the fewer files fit it. */
 static int compare_marks(const void *first, const void *second) {
     const Mark *a = *(const Mark *const *)first, *b = *(const Mark *const *)second;
-    return a->print.size != b->print.size ? COMPARE(b->print.size, a->print.size)
-           : a->is_copy != b->is_copy     ? COMPARE(a->is_copy, b->is_copy)
-                                          : COMPARE(a, b);
+    if (a->print.size != b->print.size)
+        return COMPARE(b->print.size, a->print.size);
+    return a->is_copy != b->is_copy ? COMPARE(a->is_copy, b->is_copy) : COMPARE(a, b);
 }
 
 /* After copy-and-truncate the live file may begin as it did, so its rotated files come first. */

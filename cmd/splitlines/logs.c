@@ -173,8 +173,9 @@ static bool take_files(Logs *logs, Log **by_file, const Names *known, const Sett
         log->original = heir->original ? by_file[heir->original - logs->lineage.heirs] : NULL;
         if (log->original && log->expected.size > log->original->expected.size)
             log->original->expected = log->expected;
-        if (!heir->mark && !heir->original && !file->is_named && !logs->was_scanned &&
-            names_find(known, slice_of(file->operand)) == NAME_MISSING && !pass_over(log, error))
+        bool is_new_operand = !logs->was_scanned && names_find(known, slice_of(file->operand)) == NAME_MISSING;
+        bool is_old_rotation = is_new_operand && !file->is_named && !heir->mark && !heir->original;
+        if (is_old_rotation && !pass_over(log, error))
             return false;
         has_successor |= file->size && !heir->original;
     }
@@ -210,13 +211,17 @@ static bool mark_bare_operands(Logs *logs, Error *error) {
     for (size_t i = 0; sound && i < logs->count; i++)
         sound =
             !logs->all[i]->heir || names_set(&marked, slice_of(logs->all[i]->mark.operand), 0) || error_memory(error);
-    for (size_t i = 0; sound && i < BUFFER_COUNT(operands, const char *); i++) {
-        const char *operand = BUFFER_ITEMS(operands, const char *)[i];
-        sound = names_find(&marked, slice_of(operand)) != NAME_MISSING ||
-                logs_add(logs, &(Mark){.path = operand, .operand = operand, .done = ALL_DONE}, error);
-    }
+    BUFFER_EACH (const char *, operand, operands)
+        if (sound && names_find(&marked, slice_of(*operand)) == NAME_MISSING)
+            sound = logs_add(logs, &(Mark){.path = *operand, .operand = *operand, .done = ALL_DONE}, error);
     names_free(&marked);
     return sound;
+}
+
+/* A copy, since the scan replaces the marks' texts. */
+static bool note_name(Names *known, const char *name, Arena *arena) {
+    Slice copy = {arena_copy(arena, name, strlen(name)), strlen(name)};
+    return copy.data && names_set(known, copy, 0);
 }
 
 bool logs_scan(Logs *logs, const Settings *settings, Error *error) {
@@ -228,11 +233,9 @@ bool logs_scan(Logs *logs, const Settings *settings, Error *error) {
     size_t count = BUFFER_COUNT(&marks, Mark);
     for (size_t i = 0; i < count; i++) {
         ((Log *)all[i].owner)->mark = all[i];
-        for (int k = 0; !logs->was_scanned && k < 2; k++) {
-            Slice text = slice_of(k ? all[i].path : all[i].operand);
-            text.data = arena_copy(&texts, text.data, text.size);
-            marks.failed |= !text.data || !names_set(&known, text, 0);
-        }
+        if (!logs->was_scanned &&
+            !(note_name(&known, all[i].operand, &texts) && note_name(&known, all[i].path, &texts)))
+            marks.failed = true;
     }
     for (size_t i = 0; i < logs->count; i++) {
         logs->all[i]->heir = NULL;

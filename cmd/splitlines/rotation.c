@@ -35,7 +35,7 @@ bool rotation_examine(int folder, const char *path, LogFile *file) {
     file->id = (FileId){status.stx_ino, status.stx_mask & STATX_BTIME ? nanoseconds(status.stx_btime) : 0};
     file->size = status.stx_size;
     file->modified = nanoseconds(status.stx_mtime);
-    errno = EINVAL;
+    errno = EINVAL; /* for a file that is not regular */
     return S_ISREG(status.stx_mode);
 }
 
@@ -44,7 +44,10 @@ int rotation_open(const LogFile *file, Error *error) {
     int descriptor = open(file->path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     if (descriptor >= 0 && rotation_examine(descriptor, "", &found) && file_id_equal(found.id, file->id))
         return descriptor;
-    (void)(descriptor < 0 && errno != ENOENT ? error_system(error, "%s", file->shown) : error_canceled(error));
+    if (descriptor < 0 && errno != ENOENT)
+        (void)error_system(error, "%s", file->shown);
+    else
+        (void)error_canceled(error);
     if (descriptor >= 0)
         close(descriptor);
     return -1;
@@ -55,7 +58,8 @@ static const char *base_name(const char *path) {
     return slash ? slash + 1 : path;
 }
 
-static const char *keep(Lister *lister, const char *folder_of, const char *name) {
+/* The path of `name` in the folder of the path `folder_of`, from the listing's arena. */
+static const char *sibling_path(Lister *lister, const char *folder_of, const char *name) {
     size_t folder = (size_t)(base_name(folder_of) - folder_of);
     char *path = arena_allocate(&lister->listing->arena, folder + strlen(name) + 1);
     if (path)
@@ -64,13 +68,16 @@ static const char *keep(Lister *lister, const char *folder_of, const char *name)
     return path ? path : "";
 }
 
+static const char *keep(Lister *lister, const char *path) { return sibling_path(lister, "", path); }
+
 /* Resolves the links in its folder only, so that the file itself need not exist. */
 static const char *make_absolute(Lister *lister, const char *path) {
     char folder[PATH_MAX + 1];
-    if (!realpath(keep(lister, path, "."), folder))
-        return keep(lister, "", path);
-    memcpy(folder + strlen(folder) - (folder[1] == 0), "/", 2);
-    return keep(lister, folder, base_name(path));
+    if (!realpath(sibling_path(lister, path, "."), folder))
+        return keep(lister, path);
+    if (strcmp(folder, "/") != 0)
+        memcpy(folder + strlen(folder), "/", 2);
+    return sibling_path(lister, folder, base_name(path));
 }
 
 static LogFile *find(const Lister *lister, Slice path) {
@@ -94,8 +101,8 @@ static void add(Lister *lister, const LogFile *file) {
 
 static bool add_named(Lister *lister, const char *shown, const char *operand) {
     char resolved[PATH_MAX];
-    LogFile file = {realpath(shown, resolved) ? keep(lister, "", resolved) : make_absolute(lister, shown),
-                    keep(lister, "", shown), .operand = operand, .is_named = true,
+    LogFile file = {realpath(shown, resolved) ? keep(lister, resolved) : make_absolute(lister, shown),
+                    keep(lister, shown), .operand = operand, .is_named = true,
                     .rank = (uint32_t)BUFFER_COUNT(&lister->listing->room, LogFile)};
     file.live = file.path;
     file.is_missing = !rotation_examine(AT_FDCWD, file.path, &file);
@@ -164,6 +171,12 @@ static const LogFile *find_live(const Lister *lister, const char *path) {
     return live;
 }
 
+/* Whether the path is in the folder that the user named the live file by. */
+static bool is_beside(Lister *lister, const LogFile *live, const char *path) {
+    return strncmp(live->path, path, (size_t)(base_name(path) - path)) == 0 &&
+           strcmp(make_absolute(lister, live->shown), live->path) == 0;
+}
+
 static void consider(Lister *lister, const char *path, uint64_t inode) {
     const LogFile *live = find_live(lister, path);
     bool is_hinted = !live || file_name_ends_with(slice_of(path), IN_TRANSIT);
@@ -176,10 +189,9 @@ static void consider(Lister *lister, const char *path, uint64_t inode) {
             live = &named[i];
     if (!live)
         return;
-    LogFile file = known ? *known : (LogFile){keep(lister, "", path), .shown = NULL};
-    bool is_beside = strncmp(live->path, path, (size_t)(base_name(path) - path)) == 0 &&
-                     strcmp(make_absolute(lister, live->shown), live->path) == 0;
-    file.shown = known ? known->shown : is_beside ? keep(lister, live->shown, base_name(path)) : file.path;
+    LogFile file = known ? *known : (LogFile){.path = keep(lister, path)};
+    if (!known)
+        file.shown = is_beside(lister, live, path) ? sibling_path(lister, live->shown, base_name(path)) : file.path;
     file.live = live->path;
     file.operand = live->operand;
     file.rank = live->rank;
@@ -192,7 +204,7 @@ static void consider(Lister *lister, const char *path, uint64_t inode) {
 }
 
 static void search_folder_of(Lister *lister, const char *path) {
-    const char *folder = keep(lister, path, "");
+    const char *folder = sibling_path(lister, path, "");
     if (names_find(&lister->folders, slice_of(folder)) != NAME_MISSING)
         return;
     lister->listing->room.failed |= !names_set(&lister->folders, slice_of(folder), 0);
@@ -209,11 +221,14 @@ static void search_folder_of(Lister *lister, const char *path) {
 /* Between files of one age, a higher number is older, and a later date younger. */
 static int compare_files(const void *first, const void *second) {
     const LogFile *a = first, *b = second;
-    if (a->rank != b->rank || a->is_rotated != b->is_rotated)
-        return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(b->is_rotated, a->is_rotated);
+    if (a->rank != b->rank)
+        return COMPARE(a->rank, b->rank);
+    if (a->is_rotated != b->is_rotated)
+        return a->is_rotated ? -1 : 1;
+    if (a->modified != b->modified)
+        return COMPARE(a->modified, b->modified);
     bool is_dated = codec_strip_ending(a->path).size >= strlen(a->live) + DATE_DIGITS;
-    return a->modified != b->modified ? COMPARE(a->modified, b->modified)
-                                      : strverscmp(a->path, b->path) * (is_dated ? 1 : -1);
+    return is_dated ? strverscmp(a->path, b->path) : strverscmp(b->path, a->path);
 }
 
 bool rotation_list(Listing *listing, Texts operands, const LogHint *hints, size_t hint_count, Error *error) {
@@ -227,9 +242,10 @@ bool rotation_list(Listing *listing, Texts operands, const LogHint *hints, size_
     for (size_t i = 0; i < hint_count; i++)
         listing->room.failed |=
             !names_set(&lister.inodes, (Slice){(const uint8_t *)&hints[i].inode, sizeof hints->inode}, (uint32_t)i);
-    for (size_t i = 0; listed && i < lister.named_count + hint_count; i++)
-        search_folder_of(&lister, i < lister.named_count ? BUFFER_ITEMS(&listing->room, LogFile)[i].path
-                                                         : hints[i - lister.named_count].path);
+    for (size_t i = 0; listed && i < lister.named_count; i++)
+        search_folder_of(&lister, BUFFER_ITEMS(&listing->room, LogFile)[i].path);
+    for (size_t i = 0; listed && i < hint_count; i++)
+        search_folder_of(&lister, hints[i].path);
     listing->files = BUFFER_ITEMS(&listing->room, LogFile);
     listing->count = BUFFER_COUNT(&listing->room, LogFile);
     if (listing->count)

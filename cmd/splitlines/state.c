@@ -12,7 +12,7 @@
 
 #define MAGIC "\x89TUPSTATE"
 
-enum { VERSION = 1, MAX_SIZE = 256 * 1024 * 1024 };
+enum { VERSION = 1, CRC_SIZE = 4, MAX_SIZE = 256 * 1024 * 1024 };
 enum { MARK_COMPRESSED = 1, MARK_ROTATED = 2, MARK_COPY = 4, MARK_REST = 8, MARK_CALM = 16 };
 
 static void append_name(Buffer *out, const char *name) {
@@ -26,30 +26,53 @@ static const char *take_name(Cursor *cursor) {
     return cursor->failed ? "" : (const char *)name.data;
 }
 
+static void append_mark(Buffer *out, const Mark *mark) {
+    append_name(out, mark->path);
+    append_name(out, mark->operand);
+    append_name(out, mark->format ? mark->format->name : "");
+    buffer_append_varint(out, mark->id.inode);
+    buffer_append_varint(out, (uint64_t)mark->id.born);
+    buffer_append_varint(out, (uint64_t)mark->modified);
+    buffer_append_varint(out, mark->print.size);
+    buffer_append_varint(out, mark->print.head);
+    buffer_append_varint(out, mark->print.tail);
+    buffer_append_varint(out, mark->done);
+    buffer_append_varint(out, mark->line);
+    buffer_append_byte(out, (mark->is_compressed ? MARK_COMPRESSED : 0) | (mark->is_rotated ? MARK_ROTATED : 0) |
+                                (mark->is_copy ? MARK_COPY : 0) | (mark->has_rest ? MARK_REST : 0) |
+                                (mark->was_calm ? MARK_CALM : 0));
+}
+
+static Mark take_mark(Cursor *cursor) {
+    Mark mark = {0};
+    mark.path = take_name(cursor);
+    mark.operand = take_name(cursor);
+    const Format *format = format_find(slice_of(take_name(cursor)));
+    mark.format = format && format->is_log ? format : NULL;
+    mark.id.inode = (uint64_t)cursor_varint(cursor);
+    mark.id.born = (int64_t)cursor_varint(cursor);
+    mark.modified = (int64_t)cursor_varint(cursor);
+    mark.print.size = (uint64_t)cursor_varint(cursor);
+    mark.print.head = (uint32_t)cursor_varint(cursor);
+    mark.print.tail = (uint32_t)cursor_varint(cursor);
+    mark.done = (uint64_t)cursor_varint(cursor);
+    mark.line = (uint64_t)cursor_varint(cursor);
+    uint8_t flags = cursor_byte(cursor);
+    mark.is_compressed = flags & MARK_COMPRESSED;
+    mark.is_rotated = flags & MARK_ROTATED;
+    mark.is_copy = flags & MARK_COPY;
+    mark.has_rest = flags & MARK_REST;
+    mark.was_calm = flags & MARK_CALM;
+    return mark;
+}
+
 static void encode_marks(Buffer *out, const Tail *tail) {
     Buffer marks = {0};
     logs_collect(&tail->logs, &marks);
     out->size = 0;
     buffer_append_varint(out, BUFFER_COUNT(&marks, Mark));
-    for (size_t i = 0; i < BUFFER_COUNT(&marks, Mark); i++) {
-        const Mark *mark = BUFFER_ITEMS(&marks, Mark) + i;
-        const uint64_t numbers[] = {mark->id.inode,
-                                    (uint64_t)mark->id.born,
-                                    (uint64_t)mark->modified,
-                                    mark->print.size,
-                                    mark->print.head,
-                                    mark->print.tail,
-                                    mark->done,
-                                    mark->line};
-        append_name(out, mark->path);
-        append_name(out, mark->operand);
-        append_name(out, mark->format ? mark->format->name : "");
-        for (size_t k = 0; k < COUNT_OF(numbers); k++)
-            buffer_append_varint(out, numbers[k]);
-        buffer_append_byte(out, (uint8_t)(mark->is_compressed * MARK_COMPRESSED | mark->is_rotated * MARK_ROTATED |
-                                          mark->is_copy * MARK_COPY | mark->has_rest * MARK_REST |
-                                          mark->was_calm * MARK_CALM));
-    }
+    BUFFER_EACH (const Mark, mark, &marks)
+        append_mark(out, mark);
     out->failed |= marks.failed;
     buffer_free(&marks);
 }
@@ -62,46 +85,34 @@ static bool explain_damage(const State *state, Error *error) {
 static bool decode_marks(const State *state, Tail *tail, Error *error) {
     Cursor cursor = cursor_over(buffer_slice(&state->committed));
     for (Uint128 left = state->committed.size ? cursor_varint(&cursor) : 0; left && !cursor.failed; left--) {
-        const char *path = take_name(&cursor), *operand = take_name(&cursor);
-        const Format *format = format_find(slice_of(take_name(&cursor)));
-        uint64_t numbers[8];
-        for (size_t k = 0; k < COUNT_OF(numbers); k++)
-            numbers[k] = (uint64_t)cursor_varint(&cursor);
-        uint8_t flags = cursor_byte(&cursor);
-        Mark mark = {path,
-                     operand,
-                     {numbers[0], (int64_t)numbers[1]},
-                     (int64_t)numbers[2],
-                     {numbers[3], (uint32_t)numbers[4], (uint32_t)numbers[5]},
-                     numbers[6],
-                     numbers[7],
-                     flags & MARK_COMPRESSED,
-                     flags & MARK_ROTATED,
-                     flags & MARK_COPY,
-                     flags & MARK_REST,
-                     flags & MARK_CALM,
-                     format && format->is_log ? format : NULL,
-                     NULL};
+        Mark mark = take_mark(&cursor);
         if (!cursor.failed && !logs_add(&tail->logs, &mark, error))
             return false;
     }
     return !cursor.failed || explain_damage(state, error);
 }
 
+static bool explain_other_file(const State *state, Error *error) {
+    return error_set(error, "%s: is not a state file of splitlines; give --state a name of its own", state->path);
+}
+
 static bool decode(State *state, Slice bytes, Error *error) {
     if (!slice_starts_with(bytes, slice_of(MAGIC)))
-        return error_set(error, "%s: is not a state file of splitlines; give --state a name of its own", state->path);
+        return explain_other_file(state, error);
     Cursor cursor = cursor_over(slice_from(bytes, strlen(MAGIC)));
     uint8_t version = cursor_byte(&cursor);
-    if (cursor_left(&cursor) < 4 || crc32c((Slice){bytes.data, bytes.size - 4}) != load32(cursor.end - 4))
+    if (cursor_left(&cursor) < CRC_SIZE ||
+        crc32c((Slice){bytes.data, bytes.size - CRC_SIZE}) != load32(cursor.end - CRC_SIZE))
         return explain_damage(state, error);
     if (version != VERSION)
         return error_set(error, "%s: the state file is of version %d, from a later release", state->path, version);
-    state->rejects_from = (uint64_t)cursor_varint(&cursor);
+    uint64_t rejects = (uint64_t)cursor_varint(&cursor); /* stored from 1, with 0 for none */
+    state->has_pending_rejects = rejects > 0;
+    state->rejects_from = rejects ? rejects - 1 : 0;
     buffer_append_slice(&state->committed, cursor_text(&cursor));
     buffer_append_slice(&state->pending, cursor_text(&cursor));
-    return (cursor_left(&cursor) == 4 || explain_damage(state, error)) && buffer_check(&state->committed, error) &&
-           buffer_check(&state->pending, error);
+    return (cursor_left(&cursor) == CRC_SIZE || explain_damage(state, error)) &&
+           buffer_check(&state->committed, error) && buffer_check(&state->pending, error);
 }
 
 static bool load(State *state, Error *error) {
@@ -111,7 +122,7 @@ static bool load(State *state, Error *error) {
     if (descriptor < 0)
         return errno == ENOENT || error_system(error, "%s", state->path);
     bool loaded = (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= MAX_SIZE) ||
-                  decode(state, slice_of(""), error);
+                  explain_other_file(state, error);
     if (loaded && status.st_size)
         loaded =
             (buffer_extend(&bytes, (size_t)status.st_size) || error_memory(error)) &&
@@ -148,10 +159,10 @@ static bool prepare(State *state, Error *error) {
     Buffer out = {0};
     buffer_append_string(&out, MAGIC);
     buffer_append_byte(&out, VERSION);
-    buffer_append_varint(&out, state->rejects_from);
+    buffer_append_varint(&out, state->has_pending_rejects ? state->rejects_from + 1 : 0);
     buffer_append_text(&out, buffer_slice(&state->committed));
     buffer_append_text(&out, buffer_slice(&state->pending));
-    buffer_append_number(&out, crc32c(buffer_slice(&out)), 4);
+    buffer_append_number(&out, crc32c(buffer_slice(&out)), CRC_SIZE);
     out.failed |= state->committed.failed || state->pending.failed;
     state->is_prepared = buffer_check(&out, error) && output_file_open(&state->file, state->path, error);
     bool written = state->is_prepared && output_file_write(&state->file, buffer_slice(&out), error);
@@ -161,11 +172,14 @@ static bool prepare(State *state, Error *error) {
 
 bool state_end_run(State *state, Error *error) { return output_file_commit(&state->file, error); }
 
+static bool save(State *state, Error *error) { return prepare(state, error) && state_end_run(state, error); }
+
 static bool withdraw_rejects(State *state, const char *path, Error *error) {
     struct stat status;
     uint64_t size = path && stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
-    uint64_t kept = state->rejects_from ? MIN(size, state->rejects_from - 1) : size;
-    state->rejects_from = path ? kept + 1 : 0;
+    uint64_t kept = state->has_pending_rejects ? MIN(size, state->rejects_from) : size;
+    state->has_pending_rejects = path != NULL;
+    state->rejects_from = kept;
     return kept == size || truncate(path, (off_t)kept) == 0 || error_system(error, "%s: cannot write", path);
 }
 
@@ -177,10 +191,14 @@ bool state_begin_run(State *state, Tail *tail, Error *error) {
     if (!decode_marks(state, tail, error) || !withdraw_rejects(state, settings->appended_rejects, error))
         return false;
     bool scanned = logs_scan(&tail->logs, settings, error);
-    if (scanned)
-        encode_marks(&state->committed, tail);
-    Error unsaved, *cause = scanned ? error : &unsaved;
-    return (scanned || had_pending) && prepare(state, cause) && state_end_run(state, cause) && scanned;
+    if (!scanned) {
+        /* The withdrawn run must not be committed later. */
+        if (had_pending)
+            (void)save(state, &(Error){0});
+        return false;
+    }
+    encode_marks(&state->committed, tail);
+    return save(state, error);
 }
 
 bool state_prepare_end(State *state, Tail *tail, Error *error) {
@@ -196,6 +214,6 @@ bool state_commit(State *state, Error *error) {
     buffer_free(&state->committed);
     state->committed = state->pending;
     state->pending = (Buffer){0};
-    state->rejects_from = 0;
-    return prepare(state, error) && state_end_run(state, error);
+    state->has_pending_rejects = false;
+    return save(state, error);
 }

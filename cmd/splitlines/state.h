@@ -10,7 +10,8 @@ typedef struct {
     int lock;
     bool is_locked, is_prepared;
     Buffer committed, pending;
-    uint64_t rejects_from; /* where the last run's bad records start, plus one; 0 once it is committed */
+    bool has_pending_rejects; /* the last run could save bad records, and is not committed */
+    uint64_t rejects_from;    /* where those start */
     OutputFile file;
 } State;
 

@@ -48,10 +48,14 @@ static Step open_log(Tail *tail, Log *log, const Format *imposed, Error *error) 
     Step step = input->path ? enter_file(tail, log, log->growing, error) : step_from(error_memory(error));
     if (step != STEP_OK || !input_start(input, error))
         return step == STEP_IDLE ? step : STEP_FAILED;
-    input->is_empty &=
-        !(input->head_is_all && input_has_blank_lines(input) && tail->feed.plan->format == &format_lines);
+    if (input->head_is_all && input_has_blank_lines(input) && tail->feed.plan->format == &format_lines)
+        input->is_empty = false;
     growing_expect(log->growing, log->expected);
-    return log->growing->is_stale ? STEP_IDLE : !input->is_empty ? STEP_OK : input->head_is_all ? STEP_END : STEP_IDLE;
+    if (log->growing->is_stale)
+        return STEP_IDLE;
+    if (!input->is_empty)
+        return STEP_OK;
+    return input->head_is_all ? STEP_END : STEP_IDLE;
 }
 
 static const Format *find_known_format(const Tail *tail, const Log *log) {
@@ -78,29 +82,37 @@ static Step open_as_known(Tail *tail, Log *log, Error *error) {
     return open_log(tail, log, known, error);
 }
 
-/* Where nothing is new, a live file still shows the columns. */
-static bool look_at_logs(Tail *tail, bool adds, Error *error) {
-    Plan *plan = tail->feed.plan;
-    for (size_t i = 0, count = tail->logs.count; i < 2 * count; i++) {
-        Log *log = tail->logs.all[i < count ? i : i - count];
-        tail->knows_formats |= log->mark.format != NULL;
-        if (i < count ? !log_has_news(log) : !adds || plan->format || !log->heir || log->mark.is_rotated)
-            continue;
-        Step step = open_as_known(tail, log, error);
-        if (step == STEP_OK && adds)
-            step = step_from(plan_add_input(plan, &log->reading->input, error));
-        drop_reading(log);
-        if (step == STEP_FAILED)
+static bool look_at_log(Tail *tail, Log *log, bool adds, Error *error) {
+    Step step = open_as_known(tail, log, error);
+    if (step == STEP_OK && adds)
+        step = step_from(plan_add_input(tail->feed.plan, &log->reading->input, error));
+    drop_reading(log);
+    return step != STEP_FAILED;
+}
+
+/* The formats are all learned before any is relied on. Where nothing is new, a live file still shows the columns. */
+static bool look_at_logs(Tail *tail, Error *error) {
+    Log **logs = tail->logs.all;
+    size_t count = tail->logs.count;
+    for (size_t i = 0; i < count; i++) {
+        tail->knows_formats |= logs[i]->mark.format != NULL;
+        if (log_has_news(logs[i]) && !look_at_log(tail, logs[i], false, error))
             return false;
     }
+    for (size_t i = 0; i < count; i++)
+        if (log_has_news(logs[i]) && !look_at_log(tail, logs[i], true, error))
+            return false;
+    for (size_t i = 0; i < count && !tail->feed.plan->format; i++)
+        if (logs[i]->heir && !logs[i]->mark.is_rotated && !look_at_log(tail, logs[i], true, error))
+            return false;
     return true;
 }
 
 static uint64_t find_signature(const Listing *listing) {
     uint64_t signature = 0;
-    for (size_t i = 0; i < BUFFER_COUNT(&listing->watched, char *); i++) {
+    BUFFER_EACH (const char *, path, &listing->watched) {
         LogFile file = {0};
-        rotation_examine(AT_FDCWD, BUFFER_ITEMS(&listing->watched, char *)[i], &file);
+        rotation_examine(AT_FDCWD, *path, &file);
         signature = fingerprint_mix(fingerprint_mix(fingerprint_mix(signature, file.id.inode), file.size),
                                     (uint64_t)file.modified);
     }
@@ -145,9 +157,9 @@ static bool look_again(Tail *tail, Error *error) {
 static bool survey(Feed *feed, Error *error) {
     Tail *tail = (Tail *)feed;
     bool sound = tail->logs.was_scanned || logs_scan(&tail->logs, feed->settings, error);
-    while (sound && (sound = look_at_logs(tail, false, error) && look_at_logs(tail, true, error)) &&
-           feed->settings->follows && !feed->plan->format && !tail->is_ending)
-        sound = look_again(tail, error);
+    sound = sound && look_at_logs(tail, error);
+    while (sound && feed->settings->follows && !feed->plan->format && !tail->is_ending)
+        sound = look_again(tail, error) && look_at_logs(tail, error);
     return sound && (feed->plan->format || plan_add_empty_input(feed->plan, NULL, error)) &&
            plan_start(feed->plan, error);
 }
