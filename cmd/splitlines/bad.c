@@ -10,16 +10,20 @@ bool bad_log_open(BadLog *log, const Settings *settings, Error *error) {
     log->settings = settings;
     log->rejects.descriptor = -1;
     /* A follower has no end at which the file could appear. */
-    log->appends = settings->appended_rejects || settings->follows;
-    log->saves = settings->rejects && (log->appends || output_file_open(&log->rejects, settings->rejects, error));
+    bool appends = settings->appended_rejects || settings->follows;
+    log->saves = settings->rejects && (appends || output_file_open(&log->rejects, settings->rejects, error));
     return log->saves || !settings->rejects;
 }
 
 static bool save(BadLog *log, const Buffer *records, Error *error) {
-    return !log->saves || (!records->size && !records->failed) ||
-           (buffer_check(records, error) &&
-            (log->rejects.descriptor >= 0 || output_file_append(&log->rejects, log->settings->rejects, error)) &&
-            output_file_write(&log->rejects, buffer_slice(records), error));
+    if (!log->saves)
+        return true;
+    if (!buffer_check(records, error))
+        return false;
+    if (!records->size)
+        return true;
+    bool is_open = log->rejects.descriptor >= 0 || output_file_append(&log->rejects, log->settings->rejects, error);
+    return is_open && output_file_write(&log->rejects, buffer_slice(records), error);
 }
 
 /* Under --state a status of 3 would keep the run from being committed, and so come back for ever. */

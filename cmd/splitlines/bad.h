@@ -24,7 +24,7 @@ typedef struct {
     const Settings *settings;
     uint64_t lost;
     _Atomic bool explained; /* no more examples will be shown */
-    bool saves, appends;
+    bool saves;
     OutputFile rejects;
 } BadLog;
 

@@ -56,9 +56,9 @@ const Format *format_stated(const Input *input) {
         return &format_jsonl;
     if (settings->regex || settings->log_format)
         return settings->regex ? &format_regex : &format_custom;
-    const Format *format = settings->format != FORMAT_UNSET    ? formats[settings->format]
-                           : settings->wrapper == WRAPPER_NONE ? find_by_ending(input->name)
-                                                               : NULL;
+    if (settings->format != FORMAT_UNSET)
+        return formats[settings->format];
+    const Format *format = settings->wrapper == WRAPPER_NONE ? find_by_ending(input->name) : NULL;
     if (format)
         return format;
     return settings->delimiter || settings->no_header || settings->decimal_comma ? &format_csv : input->imposed;

@@ -15,10 +15,8 @@ void input_set_format(Input *input, const Format *format) {
                 head = input->head;
     bool has_feeds = memchr(head.data, '\n', head.size) || !memchr(head.data, '\r', head.size);
     input->format = format;
-    input->rule = (LineRule){separator.size                ? ENDS_CUSTOM
-                             : format->is_log && has_feeds ? ENDS_LF
-                                                           : ENDS_ANY,
-                             separator};
+    LineEnds line_ends = format->is_log && has_feeds ? ENDS_LF : ENDS_ANY;
+    input->rule = (LineRule){separator.size ? ENDS_CUSTOM : line_ends, separator};
     input->skips_blanks = format->is_log;
     input->joins_lines = input->settings->record_start || format->starts_record;
     input->marked.size = 0;
@@ -203,7 +201,7 @@ bool input_has_blank_lines(const Input *input) {
 /* A format's own state, such as being inside quotes, can be known only from the file's start. */
 bool input_enters_anywhere(const Input *input) {
     return !input->is_adapted && !input->is_quoted && line_rule_is_local(&input->rule) &&
-           !(input->codec && input->first_record > 3);
+           !(input->codec && input->first_record > strlen(UTF8_ORDER_MARK));
 }
 
 static bool needs_start(const Input *input, ByteRange range, const InputNeeds *needs) {
@@ -215,9 +213,10 @@ static bool needs_start(const Input *input, ByteRange range, const InputNeeds *n
 static bool skip_joined_lines(Input *input, Error *error) {
     Matcher *matcher = NULL;
     bool sound = input_refill_head(input, error);
-    while (
-        sound && input->head.size &&
-        !input_starts_record(input, &matcher, line_take(&input->rule, &(Slice){input->head.data, input->head.size}))) {
+    while (sound && input->head.size) {
+        Slice line = {input->head.data, line_first_end(&input->rule, input->head)};
+        if (input_starts_record(input, &matcher, line))
+            break;
         input_consume(input, first_line_size(input, input->head));
         sound = input->head.size || input_refill_head(input, error);
     }

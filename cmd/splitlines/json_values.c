@@ -30,22 +30,28 @@ bool json_values_detect(Source *source) {
         return false;
     bool is_array = peek_token(source, &at, &passed_line) == '[';
     uint8_t next = peek_token(source, &at, &passed_line);
-    if (is_array && next == '{')
-        next = peek_token(source, &at, &passed_line);
-    else if (is_array)
+    if (!is_array)
+        return next == '"' && passed_line;
+    if (next != '{')
         return next == ']' && !peek_token(source, &at, &passed_line);
-    return is_array ? next == '"' || next == '}' : next == '"' && passed_line;
+    next = peek_token(source, &at, &passed_line);
+    return next == '"' || next == '}';
 }
 
 static void take_punctuation(JsonValues *values, uint8_t *byte) {
-    bool opens = (*byte | 0x20) == '{', closes = (*byte | 0x20) == '}';
-    if (!values->depth && (*byte == '[' || (values->in_array && *byte == ']'))) {
-        values->in_array = opens;
-        *byte = opens ? ' ' : JSON_VALUE_SEPARATOR[0];
-    } else if (!values->depth && (*byte == ',' ? values->in_array : *byte == '\n' && !values->in_array)) {
+    bool is_top = !values->depth;
+    if (is_top && *byte == '[') {
+        values->in_array = true;
+        *byte = ' ';
+    } else if (is_top && values->in_array && *byte == ']') {
+        values->in_array = false;
         *byte = JSON_VALUE_SEPARATOR[0];
-    } else {
-        values->depth += (uint64_t)(opens - (closes && values->depth));
+    } else if (is_top && *byte == (values->in_array ? ',' : '\n')) {
+        *byte = JSON_VALUE_SEPARATOR[0];
+    } else if (*byte == '[' || *byte == '{') {
+        values->depth++;
+    } else if (!is_top && (*byte == ']' || *byte == '}')) {
+        values->depth--;
     }
 }
 
@@ -59,10 +65,15 @@ static Step fill_values(Source *source, uint8_t *to, size_t room, size_t *size, 
     scan_kernels()->mark_any((Slice){to, *size}, (const uint8_t *)"[]{}", false, values->bitmaps[1]);
     for (size_t word = 0; word < scan_words(*size); word++)
         marks[word] |= values->bitmaps[1][word];
-    size_t at = values->is_escaped && *size;
-    for (values->is_escaped &= !at; (at = scan_next(marks, at, *size)) < *size; at++) {
+    size_t at = 0;
+    /* The last piece ended with a backslash. */
+    if (values->is_escaped && *size) {
+        values->is_escaped = false;
+        at = 1;
+    }
+    for (; (at = scan_next(marks, at, *size)) < *size; at++) {
         if (to[at] == '"')
-            values->in_string ^= true;
+            values->in_string = !values->in_string;
         else if (!values->in_string)
             take_punctuation(values, &to[at]);
         else if (to[at] == '\\')

@@ -16,7 +16,7 @@ typedef struct {
 } Scanner;
 
 static bool is_one_value(Slice record) {
-    const uint8_t *end = record.data + record.size, *stop = json_skip_value(json_skip_blanks(record.data, end), end);
+    const uint8_t *end = record.data + record.size, *stop = json_skip_value(record.data, end);
     return stop && json_skip_blanks(stop, end) == end;
 }
 

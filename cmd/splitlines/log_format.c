@@ -68,10 +68,17 @@ static const char *unquote(const char *pasted, bool *escapes_as_json, Arena *are
     *escapes_as_json = is_directive && strstr(pasted, "escape=json");
     for (; start && *pasted; pasted++) {
         bool is_escape = pasted[0] == '\\' && pasted[1] && strchr("\"'\\t", pasted[1]);
-        if (is_directive && (quote ? *pasted == quote : *pasted == '"' || *pasted == '\''))
-            quote = (char)(quote ? 0 : *pasted);
-        else if (quote || !is_directive)
-            *to++ = (char)(!is_escape ? *pasted : *++pasted == 't' ? '\t' : *pasted);
+        if (quote && *pasted == quote) {
+            quote = 0;
+        } else if (is_directive && !quote) {
+            if (*pasted == '"' || *pasted == '\'')
+                quote = *pasted;
+        } else if (is_escape) {
+            pasted++;
+            *to++ = (char)(*pasted == 't' ? '\t' : *pasted);
+        } else {
+            *to++ = *pasted;
+        }
     }
     if (start)
         *to = 0;
@@ -91,7 +98,15 @@ static void add_field(Compiler *compiler, Slice name, Kind kind) {
         (Field){.name = name, .kind = kind, .scale = kind == KIND_TIMESTAMP ? SCALE_VARIES : 0};
 }
 
-static bool add_part(Compiler *compiler, Slice name, PartKind kind, bool is_known) {
+static Kind kind_of_part(PartKind kind, bool is_string) {
+    if (kind == PART_COUNT)
+        return KIND_LONG;
+    if (kind == PART_TIME || kind == PART_EPOCH)
+        return KIND_TIMESTAMP;
+    return is_string ? KIND_STRING : KIND_UNTYPED;
+}
+
+static bool add_part(Compiler *compiler, Slice name, PartKind kind, bool is_string) {
     LogFormat *format = compiler->format;
     /* A query string announces itself, so it may follow a path directly. */
     if (format->count && !compiler->literal->size)
@@ -104,16 +119,20 @@ static bool add_part(Compiler *compiler, Slice name, PartKind kind, bool is_know
     LogPart *part = &format->parts[format->count++];
     *part = (LogPart){kind, format->schema.count, {(const uint8_t *)compiler->text, 0}};
     compiler->literal = &part->after;
-    add_field(compiler, name,
-              kind == PART_COUNT                        ? KIND_LONG
-              : kind == PART_TIME || kind == PART_EPOCH ? KIND_TIMESTAMP
-              : is_known                                ? KIND_STRING
-                                                        : KIND_UNTYPED);
+    add_field(compiler, name, kind_of_part(kind, is_string));
     if (kind == PART_REQUEST) {
         add_field(compiler, slice_of("path"), KIND_STRING);
         add_field(compiler, slice_of("protocol"), KIND_STRING);
     }
     return true;
+}
+
+static PartKind kind_of_variable(Slice name) {
+    if (!slice_starts_with(name, slice_of("upstream_")))
+        return PART_TEXT;
+    bool adds_up = file_name_ends_with(name, "_time") || file_name_ends_with(name, "_length") ||
+                   slice_starts_with(name, slice_of("upstream_bytes"));
+    return adds_up ? PART_ATTEMPTS : PART_LIST;
 }
 
 static bool add_variable(Compiler *compiler, const char **text) {
@@ -127,10 +146,7 @@ static bool add_variable(Compiler *compiler, const char **text) {
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (known[i].variable && slice_is_word(name, known[i].variable))
             return add_part(compiler, slice_of(known[i].column), known[i].kind, true);
-    bool is_upstream = slice_starts_with(name, slice_of("upstream_"));
-    bool adds_up = is_upstream && (file_name_ends_with(name, "_time") || file_name_ends_with(name, "_length") ||
-                                   slice_starts_with(name, slice_of("upstream_bytes")));
-    return add_part(compiler, name, adds_up ? PART_ATTEMPTS : is_upstream ? PART_LIST : PART_TEXT, false);
+    return add_part(compiler, name, kind_of_variable(name), false);
 }
 
 static bool add_directive(Compiler *compiler, const char **text) {
@@ -148,7 +164,8 @@ static bool add_directive(Compiler *compiler, const char **text) {
         bool is_bracketed = known[i].kind == PART_TIME;
         if (is_bracketed)
             add_literal(compiler, '[');
-        bool added = add_part(compiler, slice_of(known[i].column), known[i].kind, !strchr("pPDTIkS", *letter));
+        bool is_number = strchr("pPDTIkS", *letter);
+        bool added = add_part(compiler, slice_of(known[i].column), known[i].kind, !is_number);
         if (is_bracketed)
             add_literal(compiler, ']');
         return added;
@@ -162,35 +179,44 @@ static bool add_directive(Compiler *compiler, const char **text) {
     return add_part(compiler, slice_of(name), PART_TEXT, false);
 }
 
-const LogFormat *log_format_compile(const char *pasted, Arena *arena, Error *error) {
-    size_t most = 3 * strlen(pasted) + 1;
-    LogFormat *format = ARENA_ZEROED(arena, LogFormat, 1);
-    Compiler compiler = {
-        format, ARENA_ARRAY(arena, Field, most), arena_allocate(arena, most), format ? &format->before : NULL, arena,
-        error};
-    LogPart *parts = ARENA_ARRAY(arena, LogPart, most);
-    const char *text = format ? unquote(pasted, &format->escapes_as_json, arena) : NULL;
-    bool compiled = (text && parts && compiler.fields && compiler.text) || error_memory(error),
-         is_nginx = compiled && strchr(text, '$');
-    if (!compiled)
-        return NULL;
-    format->before.data = (const uint8_t *)compiler.text;
-    format->parts = parts;
-    format->schema = (Schema){.fields = compiler.fields, .time_column = NO_COLUMN};
-    while (compiled && *text) {
-        if (*text == (is_nginx ? '$' : '%') && (is_nginx || text[1] != '%')) {
-            compiled = (is_nginx ? add_variable : add_directive)(&compiler, &text);
+static bool add_all(Compiler *compiler, const char *text) {
+    bool is_nginx = strchr(text, '$'), added = true;
+    while (added && *text) {
+        if (is_nginx && *text == '$') {
+            added = add_variable(compiler, &text);
+        } else if (is_nginx || *text != '%') {
+            add_literal(compiler, *text++);
+        } else if (text[1] == '%') {
+            add_literal(compiler, '%');
+            text += 2;
         } else {
-            add_literal(&compiler, *text);
-            text += 1 + (!is_nginx && *text == '%');
+            added = add_directive(compiler, &text);
         }
     }
-    compiled =
-        compiled &&
-        (format->count ||
-         error_usage(error,
-                     "it has no $variable or %%directive; put it in single quotes, so that the shell leaves them"));
-    return compiled && (schema_make_names_unique(compiler.fields, format->schema.count, arena) || error_memory(error))
-               ? format
-               : NULL;
+    return added;
+}
+
+static bool compile(LogFormat *format, const char *pasted, Arena *arena, Error *error) {
+    /* A request makes three fields. */
+    size_t most = 3 * strlen(pasted) + 1;
+    Compiler compiler = {format, ARENA_ARRAY(arena, Field, most), arena_allocate(arena, most), &format->before, arena,
+                         error};
+    const char *text = unquote(pasted, &format->escapes_as_json, arena);
+    format->parts = ARENA_ARRAY(arena, LogPart, most);
+    if (!text || !format->parts || !compiler.fields || !compiler.text)
+        return error_memory(error);
+    format->before.data = (const uint8_t *)compiler.text;
+    format->schema = (Schema){.fields = compiler.fields, .time_column = NO_COLUMN};
+    if (!add_all(&compiler, text))
+        return false;
+    if (!format->count)
+        return error_usage(
+            error, "it has no $variable or %%directive; put it in single quotes, so that the shell leaves them");
+    return schema_make_names_unique(compiler.fields, format->schema.count, arena) || error_memory(error);
+}
+
+const LogFormat *log_format_compile(const char *pasted, Arena *arena, Error *error) {
+    LogFormat *format = ARENA_ZEROED(arena, LogFormat, 1);
+    bool compiled = format ? compile(format, pasted, arena, error) : error_memory(error);
+    return compiled ? format : NULL;
 }

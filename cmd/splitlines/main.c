@@ -33,6 +33,15 @@ static bool split(Splitlines *app, Feed *feed, Error *error) {
            run_feed(feed, &app->sink, error);
 }
 
+static bool run_with_state(Splitlines *app, Error *error) {
+    if (!state_open(&app->state, app->settings.state, error))
+        return false;
+    if (app->settings.commits)
+        return state_commit(&app->state, error);
+    return state_begin_run(&app->state, &app->tail, error) && split(app, &app->tail.feed, error) &&
+           state_prepare_end(&app->state, &app->tail, error);
+}
+
 static bool run(Splitlines *app, Error *error) {
     Settings *settings = &app->settings;
     const Texts *paths = &settings->tool.operands;
@@ -43,11 +52,7 @@ static bool run(Splitlines *app, Error *error) {
     if (settings->indexes)
         return indexing_run(settings, error);
     if (settings->state)
-        return state_open(&app->state, settings->state, error) &&
-               (settings->commits
-                    ? state_commit(&app->state, error)
-                    : state_begin_run(&app->state, &app->tail, error) && split(app, &app->tail.feed, error) &&
-                          state_prepare_end(&app->state, &app->tail, error));
+        return run_with_state(app, error);
     /* A pipe is followed by reading it. */
     bool is_pipe = paths->count == 1 && !file_is_regular(paths->items[0]) &&
                    (strcmp(paths->items[0], "-") == 0 || access(paths->items[0], F_OK) == 0);

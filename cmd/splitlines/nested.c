@@ -53,7 +53,7 @@ static bool append_json(Slice text, const Field *type, const Zone *zone, Buffer 
     size_t begun = value_begin_nested(out, type->kind);
     for (Slice key, item; fits && type->kind != KIND_STRUCT && json_next(&items, &key, &item);)
         fits = (!items.is_object || append_json(key, &type->children[0], zone, out, arena)) &&
-               append_json(item, &type->children[items.is_object], zone, out, arena);
+               append_json(item, &type->children[items.is_object ? 1 : 0], zone, out, arena);
     fits = fits && (type->kind != KIND_STRUCT || append_json_fields(text, type, zone, out, arena));
     value_end_nested(out, begun);
     return fits;
@@ -70,11 +70,29 @@ static bool take_item(Slice *text, uint8_t stop, Slice *item) {
     size_t size = 0;
     for (long depth = 0; size < text->size && (depth > 0 || text->data[size] != stop); size++) {
         uint8_t byte = text->data[size];
-        depth += (byte == '(' || byte == '{' || byte == '[') - (byte == ')' || byte == '}' || byte == ']');
+        if (byte == '(' || byte == '{' || byte == '[')
+            depth++;
+        else if (byte == ')' || byte == '}' || byte == ']')
+            depth--;
     }
     bool found = size < text->size;
     *item = (Slice){text->data, size};
     *text = slice_from(*text, size + found);
+    return found;
+}
+
+static const char *brackets_of(Kind kind) {
+    switch (kind) {
+    case KIND_STRUCT: return "()";
+    case KIND_LIST: return "{}";
+    default: return "[]";
+    }
+}
+
+static bool take_brackets(Slice *text, const char *pair) {
+    bool found = text->size >= 2 && text->data[0] == (uint8_t)pair[0] && text->data[text->size - 1] == (uint8_t)pair[1];
+    if (found)
+        *text = (Slice){text->data + 1, text->size - 2};
     return found;
 }
 
@@ -87,9 +105,8 @@ static bool append_pig_item(Slice item, const Field *container, uint32_t index, 
         !(take_item(&item, '#', &key) && append_scalar(key, &container->children[0], zone, out)))
         return false;
     /* A bag holds only tuples, so a list's plain item is a tuple of one. */
-    if (container->kind == KIND_LIST && type->kind != KIND_STRUCT && type->kind != KIND_ANY && item.size >= 2 &&
-        item.data[0] == '(' && item.data[item.size - 1] == ')')
-        item = (Slice){item.data + 1, item.size - 2};
+    if (container->kind == KIND_LIST && type->kind != KIND_STRUCT && type->kind != KIND_ANY)
+        take_brackets(&item, "()");
     return nested_from_pig(item, type, zone, out);
 }
 
@@ -100,10 +117,8 @@ bool nested_from_pig(Slice text, const Field *type, const Zone *zone, Buffer *ou
     }
     if (!kind_is_nested(type->kind))
         return append_scalar(text, type, zone, out);
-    const char *brackets = type->kind == KIND_STRUCT ? "()" : type->kind == KIND_LIST ? "{}" : "[]";
-    if (text.size < 2 || text.data[0] != (uint8_t)brackets[0] || text.data[text.size - 1] != (uint8_t)brackets[1])
+    if (!take_brackets(&text, brackets_of(type->kind)))
         return false;
-    text = (Slice){text.data + 1, text.size - 2};
     size_t begun = value_begin_nested(out, type->kind);
     bool fits = true, more = text.size > 0;
     for (uint32_t index = 0; fits && (type->kind == KIND_STRUCT ? index < type->child_count : more); index++) {

@@ -21,8 +21,9 @@ static bool split(Parser *parser, Error *error) {
 static bool start(Input *input, Error *error) {
     const Settings *settings = input->settings;
     uint8_t separator = settings->delimiter ? (uint8_t)settings->delimiter_byte : '\t';
-    uint32_t count = settings_declared_name(settings, 0).size ? settings->declared.child_count : 1;
-    for (Slice rest = input->head; rest.size && !settings_declared_name(settings, 0).size;) {
+    bool is_declared = settings_declared_name(settings, 0).size > 0;
+    uint32_t count = is_declared ? settings->declared.child_count : 1;
+    for (Slice rest = input->head; rest.size && !is_declared;) {
         Slice line = line_take(&input->rule, &rest);
         uint32_t fields = 1;
         for (size_t i = 0; i < line.size; i++)

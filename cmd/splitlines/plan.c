@@ -165,15 +165,13 @@ static bool resolve_columns(Plan *plan, Buffer *origins, Error *error) {
 static bool choose_outputs(Plan *plan, const Buffer *origins, Error *error) {
     const Schema *inputs = plan->inputs.schema;
     find_declarations(plan);
-    for (size_t i = 0; i < BUFFER_COUNT(origins, uint32_t); i++)
-        plan->takes_all |= BUFFER_ITEMS(origins, uint32_t)[i] == NO_COLUMN;
+    BUFFER_EACH (const uint32_t, origin, origins)
+        plan->takes_all |= *origin == NO_COLUMN;
     Schema empty = {
         .time_column = NO_COLUMN, .open = inputs->open && plan->takes_all, .followed = plan->settings->follows};
     bool chosen = schema_union_add(&plan->output, &empty, NULL, error);
-    for (size_t i = 0; chosen && i < BUFFER_COUNT(origins, uint32_t); i++) {
-        uint32_t origin = BUFFER_ITEMS(origins, uint32_t)[i];
-        chosen = origin == NO_COLUMN ? add_outputs_from(plan, 0, error) : add_output(plan, origin, error);
-    }
+    BUFFER_EACH (const uint32_t, origin, origins)
+        chosen = chosen && (*origin == NO_COLUMN ? add_outputs_from(plan, 0, error) : add_output(plan, *origin, error));
     return chosen && (plan->settings->bad != BAD_KEEP || add_output(plan, META_UNPARSED, error));
 }
 
@@ -231,13 +229,26 @@ bool plan_find_key(const Plan *plan, Slice name, uint32_t *column) {
     if (*column != NO_COLUMN)
         return true;
     *column = names_find(&plan->inputs.exact, name);
+    if (*column == NO_COLUMN)
+        return !plan->takes_all && find_promised(plan, name, false) == SIZE_MAX && !may_become_time(plan, name);
     /* A name that another spelling has taken is no longer this key's. */
-    for (size_t i = 0; *column != NO_COLUMN && i < BUFFER_COUNT(&plan->aliased, uint32_t); i++)
-        if (BUFFER_ITEMS(&plan->aliased, uint32_t)[i] == *column)
+    BUFFER_EACH (const uint32_t, taken, &plan->aliased)
+        if (*taken == *column)
             return false;
-    if (*column != NO_COLUMN)
-        return find_promised(plan, name, true) == SIZE_MAX;
-    return !plan->takes_all && find_promised(plan, name, false) == SIZE_MAX && !may_become_time(plan, name);
+    return find_promised(plan, name, true) == SIZE_MAX;
+}
+
+static uint32_t take_promised(Plan *plan, size_t place) {
+    uint32_t *promised = BUFFER_ITEMS(&plan->promised, uint32_t), column = promised[place];
+    promised[place] = promised[BUFFER_COUNT(&plan->promised, uint32_t) - 1];
+    plan->promised.size -= sizeof column;
+    return column;
+}
+
+static bool add_alias(Plan *plan, Slice name, uint32_t column, Error *error) {
+    name.data = arena_copy(&plan->arena, name.data, name.size);
+    buffer_append_number(&plan->aliased, column, sizeof column);
+    return (name.data && !plan->aliased.failed && names_set(&plan->aliases, name, column)) || error_memory(error);
 }
 
 bool plan_add_key(Plan *plan, Slice name, uint32_t *column, Error *error) {
@@ -248,15 +259,9 @@ bool plan_add_key(Plan *plan, Slice name, uint32_t *column, Error *error) {
         return error_set(error, "the key '%s' comes in two letter cases; name each as it is spelled, or use colscan -c",
                          text_excerpt(name).text);
     if (promise != SIZE_MAX) {
-        uint32_t *promised = BUFFER_ITEMS(&plan->promised, uint32_t);
         bool is_alias = *column == NO_COLUMN;
-        *column = promised[promise];
-        plan->promised.size -= sizeof *promised;
-        promised[promise] = promised[BUFFER_COUNT(&plan->promised, uint32_t)];
-        name.data = is_alias ? arena_copy(&plan->arena, name.data, name.size) : name.data;
-        buffer_append_number(&plan->aliased, *column, is_alias ? sizeof *column : 0);
-        return !is_alias || (name.data && !plan->aliased.failed && names_set(&plan->aliases, name, *column)) ||
-               error_memory(error);
+        *column = take_promised(plan, promise);
+        return !is_alias || add_alias(plan, name, *column, error);
     }
     *column = plan->inputs.schema->count;
     return (*column < MAX_KEYS || explain_many_keys(error)) &&
@@ -266,9 +271,11 @@ bool plan_add_key(Plan *plan, Slice name, uint32_t *column, Error *error) {
 }
 
 void plan_warn_unseen(const Plan *plan) {
-    for (size_t i = 0; plan->settings->tool.stats.rows_written && i < BUFFER_COUNT(&plan->promised, uint32_t); i++)
+    if (!plan->settings->tool.stats.rows_written)
+        return;
+    BUFFER_EACH (const uint32_t, column, &plan->promised)
         report_message("warning: no record had the key '%s'",
-                       text_excerpt(plan->inputs.schema->fields[BUFFER_ITEMS(&plan->promised, uint32_t)[i]].name).text);
+                       text_excerpt(plan->inputs.schema->fields[*column].name).text);
 }
 
 void plan_free(Plan *plan) {

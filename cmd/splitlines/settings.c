@@ -17,7 +17,8 @@ static const char *bad_policy_name(int policy) {
 }
 
 static const char *wrapper_name(int wrapper) {
-    return wrapper == WRAPPER_DOCKER ? "docker" : wrapper == WRAPPER_CRI ? "cri" : NULL;
+    static const char *const names[] = {"docker", "cri", NULL};
+    return names[wrapper];
 }
 
 static const Option options[] = {
@@ -112,8 +113,18 @@ static bool compile(const char *pattern, const char *option, Regex **regex, Erro
     return !pattern || *regex || error_place(error, "%s", option);
 }
 
+static size_t count_true(const bool *flags, size_t size) {
+    size_t count = 0;
+    for (size_t i = 0; i < size; i++)
+        if (flags[i])
+            count++;
+    return count;
+}
+
 static bool read_patterns(Settings *settings, Error *error) {
-    if ((settings->format != FORMAT_UNSET) + !!settings->regex_text + !!settings->log_format_text > 1)
+    const bool named[] = {settings->format != FORMAT_UNSET, settings->regex_text != NULL,
+                          settings->log_format_text != NULL};
+    if (count_true(named, COUNT_OF(named)) > 1)
         return error_usage(error, "-f, --regex and --log-format each name the format; give one");
     if (settings->log_format_text) {
         settings->log_format = log_format_compile(settings->log_format_text, &settings->tool.arena, error);
@@ -139,9 +150,10 @@ static bool read_time_format(Settings *settings, Error *error) {
     return !format || time_format_check(slice_of(format), true, error) || error_place(error, "--time-format");
 }
 
-static bool check_modes(Settings *settings, Error *error) {
+static bool check_modes(const Settings *settings, Error *error) {
     const Tool *tool = &settings->tool;
-    int modes = settings->indexes + settings->follows + !!settings->state + settings->describe;
+    const bool given[] = {settings->indexes, settings->follows, settings->state != NULL, settings->describe};
+    size_t modes = count_true(given, COUNT_OF(given));
     if (modes > 1)
         return error_usage(error, "--index, --state, -F and --describe each choose what to do; give one");
     if (modes && !settings->describe && (tool->split || tool->range))
@@ -153,6 +165,10 @@ static bool check_modes(Settings *settings, Error *error) {
     for (size_t i = 0; settings->state && !settings->commits && i < tool->operands.count; i++)
         if (strcmp(tool->operands.items[i], "-") == 0)
             return error_usage(error, "--state needs the log's name, since a pipe cannot be read again");
+    return true;
+}
+
+static bool apply_modes(Settings *settings, Error *error) {
     if (settings->state && settings->bad == BAD_WARN && !settings->rejects) {
         char *name = arena_allocate(&settings->tool.arena, strlen(settings->state) + sizeof ".rejects");
         if (!name)
@@ -179,13 +195,14 @@ bool settings_read(Settings *settings, int argc, char **argv, Error *error) {
     };
     Tool *tool = &settings->tool;
     if (!tool_start(tool, &command, argc, argv, error) || !check_modes(settings, error) ||
-        !read_separators(settings, error) || !read_patterns(settings, error) || !read_time_format(settings, error) ||
-        !slice_read_bounds(settings, error))
+        !apply_modes(settings, error) || !read_separators(settings, error) || !read_patterns(settings, error) ||
+        !read_time_format(settings, error) || !slice_read_bounds(settings, error))
         return false;
     if (settings->max_line < 1 || settings->max_line > LARGEST_MAX_LINE)
         return error_usage(error, "--max-line takes 1 to %dM", LARGEST_MAX_LINE >> 20);
     const char *chunk_size = getenv("TUPLEKIT_CHUNK_SIZE");
-    if (!chunk_size || !options_parse_count(chunk_size, &settings->chunk_size) || settings->chunk_size - 1 >= 16 * MIB)
+    if (!chunk_size || !options_parse_count(chunk_size, &settings->chunk_size) || !settings->chunk_size ||
+        settings->chunk_size > 16 * MIB)
         settings->chunk_size = LINE_CHUNK_SIZE;
     if (!settings->truncate)
         return error_usage(error, "--truncate takes at least 1");

@@ -13,11 +13,11 @@ static bool read_bound(const char *option, Slice text, const Zone *zone, struct 
     Interval ago;
     if (slice_is_word(text, "today") || slice_is_word(text, "yesterday")) {
         int64_t today = floor_divide(now.tv_sec + zone_offset(zone, now.tv_sec), SECONDS_PER_DAY);
-        time = value_counted(KIND_DATE, today - slice_is_word(text, "yesterday"), 0);
+        time = value_counted(KIND_DATE, slice_is_word(text, "today") ? today : today - 1, 0);
     } else if (calendar_parse(text, &written)) {
         time = value_from_written(&written, KIND_TIMESTAMP, zone);
     } else if (interval_parse(text, &ago) && !ago.months && ago.days >= 0 && ago.microseconds >= 0) {
-        time.integer -= ((Int128)ago.days * SECONDS_PER_DAY * 1000000 + ago.microseconds) * 1000;
+        time.integer -= ((Int128)ago.days * SECONDS_PER_DAY * MILLION + ago.microseconds) * 1000;
     } else {
         return error_usage(error, "%s: '%s' is not a time such as 2026-03-01T14:00, 2h, 7d, today or yesterday", option,
                            text_excerpt(text).text);
@@ -34,7 +34,7 @@ static bool read_slack(Settings *settings, Error *error) {
         if (strcmp(settings->sorted, "0") != 0)
             return error_usage(error, "--sorted: '%s' is not a span such as 30s, 5m or 1h", settings->sorted);
     }
-    settings->slack = slack.days * SECONDS_PER_DAY + (slack.microseconds + 999999) / 1000000;
+    settings->slack = slack.days * SECONDS_PER_DAY + (slack.microseconds + MILLION - 1) / MILLION;
     return true;
 }
 
@@ -112,8 +112,8 @@ bool slice_rows(Parser *parser, Error *error) {
             count += instant >= settings->since && instant < settings->until;
         } else if (settings->slices) {
             parser_reject(parser, row, "it has no readable time for --since or --until; see --time and --time-format");
-        } else {
-            count += !settings->indexes;
+        } else if (!settings->indexes) {
+            count++;
         }
     }
     parser->selection = (Selection){rows, count};

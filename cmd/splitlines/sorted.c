@@ -66,10 +66,13 @@ static bool bisect(const Input *input, const PlanView *plan, int64_t first, uint
             order->is_trusted = false;
             return true;
         }
-        bool is_before = time != NO_TIME && time + settings->slack < settings->first_second;
-        *(is_before ? &low : &high) = middle;
-        if (time != NO_TIME)
-            *(is_before ? &low_time : &high_time) = time;
+        if (time != NO_TIME && time + settings->slack < settings->first_second) {
+            low = middle;
+            low_time = time;
+        } else {
+            high = middle;
+            high_time = time == NO_TIME ? high_time : time;
+        }
     }
     *start = low;
     return true;
@@ -90,7 +93,7 @@ bool sorted_narrow(const Input *input, const PlanView *plan, ByteRange *range, O
         return false;
     if (!start && order->is_trusted && input->size > FINE_ENOUGH && ends_too_early(input, first))
         start = UINT64_MAX;
-    order->skipped_start = start;
+    order->skipped_start = start > 0;
     range->start = MAX(range->start, start);
     return true;
 }
