@@ -2,7 +2,6 @@
  * Web servers' access logs: [vhost] client ident user [time] "request" status bytes ["referer" "agent"] [extra].
  * The parser hops between the bits for quotes and spaces, and never walks through a field's bytes.
  */
-#include "base/calendar.h"
 #include "base/cpu.h"
 #include "base/scan.h"
 #include "splitlines/format.h"

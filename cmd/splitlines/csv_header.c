@@ -1,5 +1,4 @@
 /* The start of a CSV or TSV file: its separator, what stands above the header, and the column names. */
-#include "base/text.h"
 #include "splitlines/csv.h"
 #include "splitlines/format.h"
 
