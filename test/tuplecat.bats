@@ -54,3 +54,8 @@ row() {
 	gives 'tuplecat --bar n in.tup' 'k     n' "a    40  $(printf '█%.0s' $(seq 40))" 'b  10.5  ██████████▌' 'c     0'
 	fails 2 "no column 'm'" 'tuplecat --bar m in.tup'
 }
+
+@test "a table shows an overlong form of a line end as the bytes that it is" {
+	printf 'a\xe0\x80\x8ab\n' | splitlines -f lines | tuplecat -t table --no-header >out
+	[ "$(cat out)" = 'a\xe0\x80\x8ab' ]
+}

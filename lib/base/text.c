@@ -20,8 +20,11 @@ size_t text_decode(Slice text, uint32_t *character) {
             return 0;
         code = code << 6 | (text.data[i] & 0x3f);
     }
+    bool is_overlong = code < smallest[size], is_surrogate = code >= 0xd800 && code < 0xe000;
+    if (is_overlong || is_surrogate || code > 0x10ffff)
+        return 0;
     *character = code;
-    return code < smallest[size] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0 : size;
+    return size;
 }
 
 uint8_t *text_put_character(uint8_t *to, uint32_t character) {

@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 
-/* The length of the character that starts non-empty `text`, or 0 if it is not valid UTF-8. */
+/* The length of the character that starts non-empty `text`, or 0 and its first byte if it is not valid UTF-8. */
 size_t text_decode(Slice text, uint32_t *character);
 
 /* The same, but a byte that is not UTF-8 counts as a character. */
