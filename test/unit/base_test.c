@@ -1,6 +1,8 @@
 #include "base/crc32c.h"
+#include "base/hash.h"
 #include "base/pool.h"
 #include "base/scan.h"
+#include "base/stash.h"
 #include "base/text.h"
 #include "check.h"
 
@@ -107,7 +109,81 @@ static void the_ascii_start_ends_at_the_first_other_byte(void) {
     buffer_free(&text);
 }
 
+typedef struct {
+    size_t fails_from;
+    _Atomic unsigned runs[3000];
+} Tally;
+
+static bool tally_task(void *context, size_t index, unsigned worker, Error *error) {
+    (void)worker;
+    Tally *tally = context;
+    tally->runs[index]++;
+    return index < tally->fails_from || error_set(error, "%zu", index);
+}
+
+static void each_task_runs_once_and_the_first_failure_is_reported(void) {
+    static const size_t counts[] = {0, 1, 2, 3000};
+    Error error;
+    for (unsigned threads = 1; threads <= 4; threads++) {
+        for (size_t k = 0; k < COUNT_OF(counts); k++) {
+            Tally tally = {.fails_from = SIZE_MAX};
+            CHECK_OK(pool_for_each(tally_task, counts[k], &tally, threads, &error));
+            for (size_t i = 0; i < COUNT_OF(tally.runs); i++)
+                CHECK(tally.runs[i] == (i < counts[k] ? 1 : 0));
+        }
+        CHECK(!pool_for_each(tally_task, 3000, &(Tally){.fails_from = 77}, threads, &error));
+        CHECK_TEXT(slice_of(error.message), "77");
+    }
+}
+
+static void a_stash_gives_back_any_part_of_what_it_took(void) {
+    static const size_t longest[] = {2, 100, 60 * KIB, 400 * KIB};
+    Buffer all = {0}, fetched = {0};
+    Stash stash = {0};
+    Error error;
+    random_text(&all, MIB, (Slice){0});
+    for (int round = 0; round < 20; round++) {
+        while (stash.size < all.size) {
+            size_t size = random_below(longest[random_below(COUNT_OF(longest))]);
+            CHECK_OK(stash_add(&stash, (Slice){all.data + stash.size, MIN(size, all.size - stash.size)}, &error));
+            size_t start = random_below(stash.size + 1);
+            size_t end = random_below(2) ? stash.size : start + random_below(stash.size - start + 1);
+            fetched.size = 0;
+            buffer_append_byte(&fetched, '>');
+            CHECK_OK(stash_fetch(&stash, start, end - start, &fetched, &error));
+            CHECK(fetched.data[0] == '>');
+            CHECK(slice_equal(slice_from(buffer_slice(&fetched), 1), (Slice){all.data + start, end - start}));
+        }
+        stash_free(&stash);
+    }
+    buffer_free(&all);
+    buffer_free(&fetched);
+}
+
+static void padded_texts_compare_and_hash_by_their_own_bytes_only(void) {
+    enum { MOST = 130 };
+    Buffer a = {0}, b = {0};
+    for (int i = 0; i < 20000; i++) {
+        size_t size = random_below(MOST), shift = random_below(8);
+        a.size = b.size = 0;
+        random_text(&a, size + PADDING, (Slice){0});
+        random_text(&b, shift + size + PADDING, (Slice){0});
+        uint8_t *copy = memcpy(b.data + shift, a.data, size);
+        if (size && i % 2)
+            copy[random_below(size)] ^= (uint8_t)(1 << random_below(8));
+        bool same = memcmp(a.data, copy, size) == 0;
+        CHECK(equal_blocks(a.data, copy, size) == same);
+        CHECK(equal_padded(a.data, copy, size) == same);
+        CHECK((hash_padded((Slice){a.data, size}) == hash_padded((Slice){copy, size})) == same);
+    }
+    buffer_free(&a);
+    buffer_free(&b);
+}
+
 const Test tests[] = {TEST(the_ascii_start_ends_at_the_first_other_byte),
                       TEST(each_kernel_agrees_with_a_plain_loop),
                       TEST(the_pool_keeps_order_and_reports_the_first_failure),
+                      TEST(each_task_runs_once_and_the_first_failure_is_reported),
+                      TEST(a_stash_gives_back_any_part_of_what_it_took),
+                      TEST(padded_texts_compare_and_hash_by_their_own_bytes_only),
                       {0}};

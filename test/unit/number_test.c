@@ -90,6 +90,42 @@ static void the_quick_parser_agrees_with_the_full_one(void) {
     buffer_free(&text);
 }
 
+static void the_quick_parser_takes_every_short_decimal_whatever_follows(void) {
+    Buffer text = {0};
+    for (int i = 0; i < 50000; i++) {
+        size_t size = 1 + random_below(10);
+        text.size = 0;
+        random_text(&text, size, slice_of("0123456789"));
+        random_text(&text, 8, i % 2 ? slice_of("09.") : (Slice){0});
+        if (size > 2 && i % 3)
+            text.data[1 + random_below(size - 2)] = '.';
+        int64_t quick;
+        Int128 full;
+        unsigned quick_scale, full_scale;
+        Numeral numeral;
+        CHECK(number_parse_plain(text.data, size, &quick, &quick_scale));
+        CHECK(numeral_parse((Slice){text.data, size}, &numeral) && numeral_to_exact(&numeral, &full, &full_scale));
+        CHECK(full == quick && full_scale == quick_scale);
+        text.data[random_below(size)] = (uint8_t)(0x80 + random_below(0x80));
+        CHECK(!number_parse_plain(text.data, size, &quick, &quick_scale));
+    }
+    buffer_free(&text);
+}
+
+static void a_remembered_date_never_stands_in_for_another(void) {
+    static const char *const layouts[] = {"%04d-%02d-%02dT%02d:%02d:%02d", "%04d/%d/%d %d:%02d:%02d"};
+    for (int i = 0; i < 20000; i++) {
+        struct tm parts = {.tm_year = 124, .tm_mon = 9 * (int)random_below(2), .tm_mday = 1 + 9 * (int)random_below(3)};
+        time_t instant = timegm(&parts) + (time_t)random_below(SECONDS_PER_DAY);
+        gmtime_r(&instant, &parts);
+        char text[80];
+        snprintf(text, sizeof text, layouts[random_below(2)], parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday,
+                 parts.tm_hour, parts.tm_min, parts.tm_sec);
+        WrittenTime time;
+        CHECK(calendar_parse(slice_of(text), &time) && time.seconds == instant);
+    }
+}
+
 static void the_calendar_agrees_with_the_c_library(void) {
     for (int64_t day = -719162; day < 2932897; day += 1 + (int64_t)random_below(60)) {
         struct tm parts;
@@ -133,8 +169,14 @@ static void zones_settle_repeated_and_skipped_hours(void) {
 }
 
 const Test tests[] = {
-    TEST(floats_have_their_known_spellings),       TEST(floats_print_shortest_and_read_back),
-    TEST(integers_print_as_printf_does),           TEST(the_quick_parser_agrees_with_the_full_one),
-    TEST(the_calendar_agrees_with_the_c_library),  TEST(impossible_times_are_never_rolled_over),
-    TEST(zones_settle_repeated_and_skipped_hours), {0},
+    TEST(floats_have_their_known_spellings),
+    TEST(floats_print_shortest_and_read_back),
+    TEST(integers_print_as_printf_does),
+    TEST(the_quick_parser_agrees_with_the_full_one),
+    TEST(the_quick_parser_takes_every_short_decimal_whatever_follows),
+    TEST(a_remembered_date_never_stands_in_for_another),
+    TEST(the_calendar_agrees_with_the_c_library),
+    TEST(impossible_times_are_never_rolled_over),
+    TEST(zones_settle_repeated_and_skipped_hours),
+    {0},
 };
