@@ -10,22 +10,33 @@ struct ArenaBlock {
     uint8_t data[];
 };
 
+static ArenaBlock *make_block(const Arena *arena, size_t size) {
+    const size_t overhead = sizeof(ArenaBlock) + PADDING;
+    size_t usual = MIN(MAX(arena->size / 4, 16 * KIB), 16 * MIB);
+    size_t total = buffer_fit_huge_pages(MAX(size + size / 8, usual) + overhead);
+    ArenaBlock *block = malloc(total);
+    if (!block)
+        return NULL;
+    *block = (ArenaBlock){.capacity = total - overhead};
+    if (!arena->avoids_huge_pages)
+        buffer_prefer_huge_pages(block, total);
+    return block;
+}
+
 /* Moves on to a block with room for `size`. Spare blocks that are too small are freed, not piled up. */
 static bool advance(Arena *arena, size_t size) {
     ArenaBlock **link = arena->current ? &arena->current->next : &arena->first;
-    if (!*link || (*link)->capacity < size) {
-        size_t usual = MIN(MAX(arena->size / 4, 16 * KIB), 16 * MIB);
-        size_t extra = sizeof(ArenaBlock) + PADDING,
-               capacity = buffer_fit_huge_pages(MAX(size + size / 8, usual) + extra) - extra;
-        ArenaBlock *block = malloc(capacity + extra);
+    ArenaBlock *spare = *link;
+    if (!spare || spare->capacity < size) {
+        ArenaBlock *block = make_block(arena, size);
         if (!block)
             return false;
-        block->next = *link ? (*link)->next : NULL;
-        block->capacity = capacity;
-        arena->size += capacity - (*link ? (*link)->capacity : 0);
-        if (!arena->avoids_huge_pages)
-            buffer_prefer_huge_pages(block, capacity + extra);
-        free(*link);
+        arena->size += block->capacity;
+        if (spare) {
+            block->next = spare->next;
+            arena->size -= spare->capacity;
+            free(spare);
+        }
         *link = block;
     }
     arena->current = *link;

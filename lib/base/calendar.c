@@ -2,13 +2,15 @@
 
 #include "base/number.h"
 
-/* The arithmetic starts each year in March, so that the leap day comes last. */
+/* The arithmetic starts each year in March, so that the leap day comes last. An era is 400 years. */
 enum { DAYS_PER_ERA = 146097, DAYS_BEFORE_1970 = 719468 };
 
 bool calendar_is_valid(Date date) {
     static const uint8_t lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    if (date.month < 1 || date.month > 12 || date.day < 1)
+        return false;
     bool leap = date.year % 4 == 0 && (date.year % 100 != 0 || date.year % 400 == 0);
-    return date.month - 1 < 12 && date.day - 1 < lengths[date.month - 1] + (unsigned)(leap && date.month == 2);
+    return date.day <= (leap && date.month == 2 ? 29 : lengths[date.month - 1]);
 }
 
 int64_t calendar_to_days(Date date) {
@@ -53,13 +55,14 @@ static bool take(Cursor *text, uint8_t byte) {
     return found;
 }
 
-/* H:MM:SS, H:MM or HH:MM */
+/* Reads H:MM:SS, H:MM or HH:MM by laying it over a full clock. */
 static int32_t take_short_clock(Cursor *text, bool *has_seconds) {
     uint8_t full[] = "00:00:00";
-    size_t start = cursor_left(text) > 1 && text->at[1] == ':';
-    *has_seconds = cursor_left(text) > 5 - start && text->at[5 - start] == ':';
-    Slice given = cursor_take(text, (*has_seconds ? 8 : 5) - start);
-    memcpy(full + start, given.data, given.size);
+    size_t hour_digits = cursor_left(text) > 1 && text->at[1] == ':' ? 1 : 2;
+    size_t minutes_end = hour_digits + strlen(":MM");
+    *has_seconds = cursor_left(text) > minutes_end && text->at[minutes_end] == ':';
+    Slice given = cursor_take(text, *has_seconds ? minutes_end + strlen(":SS") : minutes_end);
+    memcpy(full + 2 - hour_digits, given.data, given.size);
     return text->failed ? -1 : calendar_read_clock(full);
 }
 
@@ -169,9 +172,12 @@ uint8_t *calendar_put_clock(uint8_t *to, unsigned seconds, uint32_t nanoseconds)
     to = put_part(put_part(number_put_two_digits(to, seconds / 3600), ':', seconds / 60 % 60), ':', seconds % 60);
     if (!nanoseconds)
         return to;
+    /* A leading 1 keeps the fraction's zeros, and the point then takes its place. */
     number_put_unsigned(to, 1000000000 + (uint64_t)nanoseconds);
-    *to = '.';
-    return to + (nanoseconds % 1000000 == 0 ? 4 : nanoseconds % 1000 == 0 ? 7 : 10);
+    *to++ = '.';
+    if (nanoseconds % 1000000 == 0)
+        return to + 3;
+    return to + (nanoseconds % 1000 == 0 ? 6 : 9);
 }
 
 uint8_t *calendar_put_offset(uint8_t *to, int32_t offset) {

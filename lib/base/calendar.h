@@ -36,11 +36,12 @@ unsigned calendar_month_named(const uint8_t *name);
 /* The seconds in HH:MM:SS, or -1. A leap second counts as the second after it, as in POSIX time. */
 static inline int32_t calendar_read_clock(const uint8_t *text) {
     const uint64_t colons = UINT64_C(0x0000ff0000ff0000), ones = UINT64_MAX / 255;
+    /* In a good clock this leaves 0 for each colon, and its value for each digit. */
     uint64_t digits = load64(text) ^ load64("00:00:00");
     uint64_t pairs = digits * 10 + (digits >> 8);
     unsigned hours = pairs & 0xff, minutes = pairs >> 24 & 0xff, seconds = pairs >> 48 & 0xff;
-    if ((digits & colons) | ((digits | (digits + ones * 6)) & ones * 0xf0) || hours > 23 || minutes > 59 ||
-        seconds > 59U + (minutes == 59))
+    uint64_t misfits = (digits & colons) | ((digits | (digits + ones * 6)) & ones * 0xf0);
+    if (misfits || hours > 23 || minutes > 59 || seconds > (minutes == 59 ? 60U : 59U))
         return -1;
     return (int32_t)(hours * 3600 + minutes * 60 + seconds);
 }

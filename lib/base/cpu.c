@@ -35,18 +35,27 @@ static bool read_line(const char *path, const char *prefix, char *line, int size
     return found;
 }
 
-/* The least of `limit` and a setting, "AMOUNT [PER]", in this process's cgroup and those above it. */
+/* A setting of the form "AMOUNT [PER]", rounded up. 0 if it is missing, or "max". */
+static uint64_t read_limit(const char *group, const char *setting) {
+    char path[2 * PATH_MAX], line[64], *rest;
+    snprintf(path, sizeof path, "/sys/fs/cgroup%s/%s", group, setting);
+    if (!read_line(path, "", line, sizeof line))
+        return 0;
+    uint64_t amount = strtoull(line, &rest, 10);
+    uint64_t per = strtoull(rest, NULL, 10);
+    return per ? (amount + per - 1) / per : amount;
+}
+
+/* The least of `limit` and a setting in this process's cgroup and those above it. */
 static uint64_t apply_cgroups(const char *setting, uint64_t limit) {
-    char group[PATH_MAX] = "", path[2 * PATH_MAX], line[64];
-    if (!read_line("/proc/self/cgroup", "0::", group, sizeof group))
-        memcpy(group, "0::/", 5);
-    for (char *end = group + strcspn(group, "\n"), *rest; end; end = strrchr(group, '/')) {
+    char line[PATH_MAX] = "", *group = line + strlen("0::");
+    if (!read_line("/proc/self/cgroup", "0::", line, sizeof line))
+        memcpy(group, "/", sizeof "/");
+    for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
         *end = 0;
-        snprintf(path, sizeof path, "/sys/fs/cgroup%s/%s", group + 3, setting);
-        uint64_t amount = read_line(path, "", line, sizeof line) ? strtoull(line, &rest, 10) : 0;
-        uint64_t per = amount ? strtoull(rest, NULL, 10) : 0;
-        amount = per ? (amount + per - 1) / per : amount;
-        limit = amount && amount < limit ? amount : limit;
+        uint64_t amount = read_limit(group, setting);
+        if (amount && amount < limit)
+            limit = amount;
     }
     return limit;
 }

@@ -6,8 +6,7 @@
 
 typedef enum { CPU_PORTABLE, CPU_AVX2, CPU_NEON } CpuLevel;
 
-/* CPU_AVX2 includes BMI2 and carry-less multiplication. TUPLEKIT_CPU=portable in the environment turns the others off.
- */
+/* CPU_AVX2 includes BMI2 and carry-less multiplication. TUPLEKIT_CPU=portable in the environment forces that level. */
 CpuLevel cpu_level(void);
 
 /* The CPUs in the affinity mask, or the cgroup's quota if that is less. */

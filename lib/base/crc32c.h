@@ -1,3 +1,4 @@
+/* The checksum of the tuple stream's frames. */
 #ifndef BASE_CRC32C_H
 #define BASE_CRC32C_H
 

@@ -237,12 +237,13 @@ bool file_is_pipe(int descriptor) {
 }
 
 bool file_wait_until_read(int pipe) {
-    for (int unread, is_gone = false;; is_gone = poll(&(struct pollfd){.fd = pipe}, 1, 1) > 0) {
-        if (ioctl(pipe, FIONREAD, &unread) != 0 || !unread)
-            return true;
-        if (is_gone)
+    bool reader_is_gone = false;
+    for (int unread; ioctl(pipe, FIONREAD, &unread) == 0 && unread;) {
+        if (reader_is_gone)
             return false;
+        reader_is_gone = poll(&(struct pollfd){.fd = pipe}, 1, 1) > 0;
     }
+    return true;
 }
 
 bool file_is_inherited(const char *path) { return strcmp(path, "-") == 0 || names_descriptor(path); }

@@ -1,4 +1,4 @@
-/* Writing files so that they appear whole or not at all. */
+/* Output files that appear whole or not at all, temporary files, and questions about pipes and paths. */
 #ifndef BASE_FILE_H
 #define BASE_FILE_H
 

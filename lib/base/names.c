@@ -10,17 +10,24 @@ struct NameSlot {
     bool used;
 };
 
-static NameSlot *find_slot(const Names *names, Slice name) {
+/* Not hash_padded, since a name need not be padded. */
+static uint64_t hash_name(Slice name, bool ignores_case) {
     uint64_t hash = name.size;
     for (size_t at = 0; at < name.size; at += 8) {
         uint64_t word = 0;
         for (size_t i = at; i < MIN(at + 8, name.size); i++)
-            word = word << 8 | (names->ignores_case ? ascii_lower(name.data[i]) : name.data[i]);
+            word = word << 8 | (ignores_case ? ascii_lower(name.data[i]) : name.data[i]);
         hash = hash_word(hash ^ word);
     }
-    for (size_t at = hash >> 32;; at++) {
+    return hash;
+}
+
+static NameSlot *find_slot(const Names *names, Slice name) {
+    for (size_t at = hash_name(name, names->ignores_case) >> 32;; at++) {
         NameSlot *slot = &names->slots[at & (names->capacity - 1)];
-        if (!slot->used || (names->ignores_case ? slice_equal_ignoring_case : slice_equal)(slot->name, name))
+        if (!slot->used)
+            return slot;
+        if (names->ignores_case ? slice_equal_ignoring_case(slot->name, name) : slice_equal(slot->name, name))
             return slot;
     }
 }
@@ -49,7 +56,8 @@ bool names_set(Names *names, Slice name, uint32_t number) {
     if (2 * names->count >= names->capacity && !grow(names))
         return false;
     NameSlot *slot = find_slot(names, name);
-    names->count += !slot->used;
+    if (!slot->used)
+        names->count++;
     *slot = (NameSlot){name, number, true};
     return true;
 }

@@ -115,9 +115,15 @@ double numeral_to_double(const Numeral *numeral) {
     return strtod((const char *)text, NULL);
 }
 
+static int sign_of(const Numeral *numeral, const Significand *digits) {
+    if (!digits->count)
+        return 0;
+    return numeral->negative ? -1 : 1;
+}
+
 int numeral_compare(const Numeral *a, const Numeral *b) {
     Significand x = numeral_significand(a), y = numeral_significand(b);
-    int sign = x.count ? 1 - 2 * a->negative : 0, other_sign = y.count ? 1 - 2 * b->negative : 0;
+    int sign = sign_of(a, &x), other_sign = sign_of(b, &y);
     if (sign != other_sign || !sign)
         return COMPARE(sign, other_sign);
     int order = COMPARE(x.magnitude, y.magnitude);

@@ -75,10 +75,11 @@ static inline int64_t number_parse_short(const uint8_t *text, size_t size) {
 /* The usual cases of numeral_parse, in padded text: [-]digits[.digits] in 18 bytes. False decides nothing. */
 static inline bool number_parse_plain(const uint8_t *text, size_t size, int64_t *unscaled, unsigned *scale) {
     *scale = 0;
-    if (size - 1 < 8) {
+    if (size >= 1 && size <= 8) {
         uint64_t word = load64(text);
         if ((*unscaled = number_parse_word(word, size)) >= 0)
             return true;
+        /* If the first byte that is no digit is a point with digits on both sides, the word closes up over it. */
         size_t whole = (size_t)__builtin_ctzll(number_mark_others(word)) / 8;
         uint64_t before = (UINT64_C(1) << 8 * whole) - 1;
         *scale = (unsigned)(size - whole - 1);
@@ -86,7 +87,7 @@ static inline bool number_parse_plain(const uint8_t *text, size_t size, int64_t 
             (*unscaled = number_parse_word((word & before) | (word >> 8 & ~before), size - 1)) >= 0)
             return true;
     }
-    if (size - 1 >= 18)
+    if (size < 1 || size > 18)
         return false;
     size_t first = text[0] == '-', point = 0;
     int64_t value = 0;
@@ -123,7 +124,7 @@ static inline uint8_t *number_put_long(uint8_t *to, int64_t value) {
 }
 
 static inline uint8_t *number_put_two_digits(uint8_t *to, unsigned value) {
-    store16(to, (uint16_t)(0x3030 + value / 10 + (value % 10 << 8)));
+    store16(to, (uint16_t)(('0' | '0' << 8) + value / 10 + (value % 10 << 8)));
     return to + 2;
 }
 

@@ -8,6 +8,9 @@
 
 enum { ALONE_MICROSECONDS = 6000, MOST_TASKS_AHEAD = 4 * POOL_MAX_THREADS };
 
+/* The worker of a job that could not be produced, and so has nothing to consume. */
+enum { NO_WORKER = POOL_MAX_THREADS };
+
 typedef struct {
     Pool *pool;
     pthread_t thread;
@@ -17,7 +20,8 @@ struct Pool {
     const PoolSteps *steps;
     void *context;
     pthread_mutex_t lock;
-    pthread_cond_t wake, turn;
+    pthread_cond_t wake; /* for idle threads */
+    pthread_cond_t turn; /* for pool_wait_turn */
     Worker workers[POOL_MAX_THREADS];
     unsigned threads, started, idle, spare_jobs;
     PoolJob *unused;          /* a stack, so that the warmest buffers are reused first */
@@ -25,7 +29,7 @@ struct Pool {
     PoolJob *waiting;         /* the first of those that no thread has taken; all later ones wait too */
     unsigned waiting_count;
     uint64_t produced;
-    int64_t alone_until;
+    int64_t alone_until; /* with `starts_late`: the first thread's CPU time at which others may start */
     bool producing, consuming, exhausted, stopped, failed;
     Error *error;
 };
@@ -87,7 +91,10 @@ static void produce(Pool *pool) {
         return;
     }
     job->failed = step == STEP_FAILED;
-    *(pool->oldest ? &pool->newest->next : &pool->oldest) = job;
+    if (pool->oldest)
+        pool->newest->next = job;
+    else
+        pool->oldest = job;
     pool->newest = job;
     if (!pool->waiting_count++)
         pool->waiting = job;
@@ -99,8 +106,7 @@ static void consume_ready(Pool *pool) {
         PoolJob *job = pool->oldest;
         Error error;
         Step step = STEP_OK;
-        /* A job that could not be produced has no worker, and nothing to consume. */
-        if (pool->steps->consume && job->worker != POOL_MAX_THREADS) {
+        if (pool->steps->consume && job->worker != NO_WORKER) {
             pthread_mutex_unlock(&pool->lock);
             step = pool->steps->consume(pool->context, job, &error);
             pthread_mutex_lock(&pool->lock);
@@ -122,7 +128,7 @@ static void work(Pool *pool, unsigned worker) {
     PoolJob *job = pool->waiting;
     pool->waiting = job->next;
     pool->waiting_count--;
-    job->worker = job->failed ? POOL_MAX_THREADS : worker;
+    job->worker = job->failed ? NO_WORKER : worker;
     if (!job->failed) {
         pthread_mutex_unlock(&pool->lock);
         bool worked = pool->steps->work(pool->context, job, &job->error);
@@ -151,16 +157,20 @@ static void start_thread(Pool *pool) {
         pool->threads = pool->started;
 }
 
+/*
+ * While others sleep, producing is the bottleneck: keep at it and leave the work to them, so that the time they take
+ * to wake is not added to it.
+ */
+static bool should_produce(const Pool *pool) {
+    return can_produce(pool) && (!pool->waiting_count || (pool->idle && !pool->waiting->is_slight));
+}
+
 static void *run_worker(void *argument) {
     Pool *pool = ((Worker *)argument)->pool;
     unsigned index = (unsigned)((Worker *)argument - pool->workers);
     pthread_mutex_lock(&pool->lock);
     while (!pool->stopped && !(pool->exhausted && !pool->waiting_count)) {
-        /*
-         * While others sleep, producing is the bottleneck: keep at it and leave the work to them, so that
-         * the time they take to wake is not added to it.
-         */
-        if (can_produce(pool) && (!pool->waiting_count || (pool->idle && !pool->waiting->is_slight))) {
+        if (should_produce(pool)) {
             if (pool->waiting_count)
                 pthread_cond_signal(&pool->wake);
             produce(pool);
@@ -213,7 +223,8 @@ static bool run(const PoolSteps *steps, void *context, unsigned threads, unsigne
 }
 
 bool pool_run(const PoolSteps *steps, void *context, unsigned threads, Error *error) {
-    return run(steps, context, threads, steps->is_frugal ? threads : threads + threads / 2 + 1, error);
+    unsigned jobs = steps->is_frugal ? threads : threads + threads / 2 + 1;
+    return run(steps, context, threads, jobs, error);
 }
 
 typedef struct {
@@ -233,7 +244,7 @@ static bool do_task(void *context, void *job, Error *error) {
 }
 
 bool pool_for_each(PoolTask *task, size_t count, void *context, unsigned threads, Error *error) {
-    static const PoolSteps steps = {sizeof(PoolJob), next_task, do_task, .consume = NULL};
+    static const PoolSteps steps = {.job_size = sizeof(PoolJob), .produce = next_task, .work = do_task};
     return run(&steps, &(Tasks){task, count, context}, (unsigned)MIN(threads, MAX(count, 1U)), MOST_TASKS_AHEAD, error);
 }
 

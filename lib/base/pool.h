@@ -46,7 +46,7 @@ bool pool_run(const PoolSteps *steps, void *context, unsigned threads, Error *er
 
 typedef bool PoolTask(void *context, size_t index, unsigned worker, Error *error);
 
-/* Does the tasks below `count` in the same way. A long one holds up no other. */
+/* Does the tasks below `count` in the same way. Others go on past a long one, by up to 1,024 tasks. */
 bool pool_for_each(PoolTask *task, size_t count, void *context, unsigned threads, Error *error);
 
 /* For `work`: waits until all earlier jobs are consumed, after which it may do what `consume` may. A job

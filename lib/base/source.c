@@ -31,6 +31,9 @@ void source_close(Source *source) {
     }
 }
 
+/* What has been peeked at and not yet consumed. */
+static size_t held_size(const Source *source) { return source->ahead.size - source->ahead_used; }
+
 static Step fill(Source *source, uint8_t *to, size_t room, size_t *size, Deadline deadline, Error *error) {
     *size = 0;
     if (source->failure) {
@@ -52,7 +55,7 @@ static Step fill(Source *source, uint8_t *to, size_t room, size_t *size, Deadlin
 Step source_peek(Source *source, size_t size, Deadline deadline, Slice *bytes, Error *error) {
     Buffer *ahead = &source->ahead;
     Step step = STEP_OK;
-    while (step == STEP_OK && ahead->size - source->ahead_used < size) {
+    while (step == STEP_OK && held_size(source) < size) {
         buffer_drop(ahead, source->ahead_used);
         source->ahead_used = 0;
         size_t room = MAX(size - ahead->size, source->peek_size), added = 0;
@@ -70,7 +73,7 @@ void source_skip(Source *source, size_t size) {
 }
 
 bool source_jump(Source *source, uint64_t position, Error *error) {
-    if (position >= source->position && position - source->position <= source->ahead.size - source->ahead_used) {
+    if (position >= source->position && position - source->position <= held_size(source)) {
         source_skip(source, position - source->position);
         return true;
     }
@@ -81,16 +84,19 @@ bool source_jump(Source *source, uint64_t position, Error *error) {
 }
 
 bool source_pass(Source *source, uint64_t position, Error *error) {
-    Step step = STEP_OK;
     source->peek_size = MAX(source->peek_size, (size_t)PASS_SIZE);
-    for (Slice bytes;
-         source->position < position && (step = source_peek(source, 1, DEADLINE_NEVER, &bytes, error)) == STEP_OK;)
+    while (source->position < position) {
+        Slice bytes;
+        Step step = source_peek(source, 1, DEADLINE_NEVER, &bytes, error);
+        if (step != STEP_OK)
+            return step != STEP_FAILED;
         source_skip(source, MIN(bytes.size, position - source->position));
-    return step != STEP_FAILED;
+    }
+    return true;
 }
 
 Step source_read(Source *source, uint8_t *to, size_t room, size_t *size, Deadline deadline, Error *error) {
-    size_t held = source->ahead.size - source->ahead_used;
+    size_t held = held_size(source);
     if (held) {
         *size = MIN(held, room);
         memcpy(to, source->ahead.data + source->ahead_used, *size);
@@ -103,7 +109,7 @@ Step source_read(Source *source, uint8_t *to, size_t room, size_t *size, Deadlin
 }
 
 Slice source_borrow(Source *source) {
-    Slice bytes = source->lend && source->ahead_used == source->ahead.size ? source->lend(source) : slice_of("");
+    Slice bytes = source->lend && !held_size(source) ? source->lend(source) : slice_of("");
     source->position += bytes.size;
     return bytes;
 }

@@ -38,9 +38,12 @@ uint8_t *text_put_character(uint8_t *to, uint32_t character) {
 uint8_t *text_percent_decode(uint8_t *to, Slice text, bool plus_is_space) {
     for (size_t i = 0; i < text.size; i++) {
         const uint8_t *at = text.data + i;
-        bool escaped = *at == '%' && i + 2 < text.size && hex_value(at[1]) >= 0 && hex_value(at[2]) >= 0;
-        *to++ = escaped ? (uint8_t)(hex_value(at[1]) << 4 | hex_value(at[2])) : *at == '+' && plus_is_space ? ' ' : *at;
-        i += escaped ? 2 : 0;
+        if (*at == '%' && i + 2 < text.size && hex_value(at[1]) >= 0 && hex_value(at[2]) >= 0) {
+            *to++ = (uint8_t)(hex_value(at[1]) << 4 | hex_value(at[2]));
+            i += 2;
+        } else {
+            *to++ = plus_is_space && *at == '+' ? ' ' : *at;
+        }
     }
     return to;
 }
@@ -84,6 +87,7 @@ size_t text_character_width(uint32_t character) {
     return width < 0 ? 1 : (size_t)width;
 }
 
+/* The C1 controls, the line and paragraph separators, and the marks that change the direction of text. */
 static bool steers_terminal(uint32_t character) {
     return (character >= 0x80 && character < 0xa0) || (character >= 0x2028 && character <= 0x202e) ||
            (character >= 0x2066 && character <= 0x2069);
@@ -93,8 +97,12 @@ void text_append_visible(Buffer *out, Slice text) {
     while (text.size) {
         uint32_t character;
         size_t size = text_decode(text, &character);
-        if (character == '\n' || character == '\r' || character == '\t')
-            buffer_append_string(out, character == '\n' ? "\\n" : character == '\r' ? "\\r" : "\\t");
+        if (character == '\n')
+            buffer_append_string(out, "\\n");
+        else if (character == '\r')
+            buffer_append_string(out, "\\r");
+        else if (character == '\t')
+            buffer_append_string(out, "\\t");
         else if (!size || character < ' ' || character == 0x7f)
             buffer_printf(out, "\\x%02x", text.data[0]);
         else if (steers_terminal(character))

@@ -8,46 +8,65 @@ static const char *const month_names[] = {"January", "February", "March",     "A
                                           "July",    "August",   "September", "October", "November", "December"};
 static const char *const day_names[] = {"Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"};
 
-/* Takes a literal byte, which it returns with `code` 0, or a code. */
-static uint8_t take_item(Slice *format, uint8_t *code, bool *unpadded) {
-    uint8_t byte = format->data[0];
-    *unpadded = byte == '%' && format->size > 2 && format->data[1] == '-';
-    *code = byte != '%' ? 0 : format->size > 1 ? format->data[1 + *unpadded] : '?';
-    *format = slice_from(*format, MIN(format->size, (size_t)(1 + (byte == '%') + *unpadded)));
-    *code = *code == '%' ? 0 : *code;
-    return byte;
+/* A piece of a format: a code such as %d or %-d, or a literal byte. */
+typedef struct {
+    uint8_t code; /* 0 for a literal */
+    uint8_t literal;
+    bool unpadded;
+} Item;
+
+static Item take_item(Slice *format) {
+    uint8_t first = format->data[0];
+    *format = slice_from(*format, 1);
+    if (first != '%')
+        return (Item){.literal = first};
+    if (!format->size)
+        return (Item){.code = '?'};
+    bool unpadded = format->size > 1 && format->data[0] == '-';
+    if (unpadded)
+        *format = slice_from(*format, 1);
+    uint8_t code = format->data[0];
+    *format = slice_from(*format, 1);
+    return (Item){code == '%' ? 0 : code, '%', unpadded};
 }
 
 static const char *expansion(uint8_t code) {
-    return code == 'F'   ? "%Y-%m-%d"
-           : code == 'T' ? "%H:%M:%S"
-           : code == 'R' ? "%H:%M"
-           : code == 'D' ? "%m/%d/%y"
-                         : NULL;
-}
-
-static uint8_t first_code(Slice format, const char *codes, bool among) {
-    uint8_t code;
-    for (bool unpadded; format.size;)
-        if (take_item(&format, &code, &unpadded) && code && (strchr(codes, code) != NULL) == among)
-            return code;
-    return 0;
+    switch (code) {
+    case 'F': return "%Y-%m-%d";
+    case 'T': return "%H:%M:%S";
+    case 'R': return "%H:%M";
+    case 'D': return "%m/%d/%y";
+    default: return NULL;
+    }
 }
 
 bool time_format_check(Slice format, bool for_reading, Error *error) {
-    uint8_t code =
-        first_code(format, for_reading ? "aAbBdDefFghHIjmMnpRsSTyYzZ" : "aAbBdDefFgGhHIjmMnpRsSTuUVwWyYz", false);
-    return !code ||
-           error_usage(error, "%%%c is not a time code that can be %s", code, for_reading ? "read" : "written");
+    const char *known = for_reading ? "aAbBdDefFghHIjmMnpRsSTyYzZ" : "aAbBdDefFgGhHIjmMnpRsSTuUVwWyYz";
+    while (format.size) {
+        uint8_t code = take_item(&format).code;
+        if (code && !strchr(known, code))
+            return error_usage(error, "%%%c is not a time code that can be %s", code, for_reading ? "read" : "written");
+    }
+    return true;
 }
 
-bool time_format_has_year(Slice format) { return first_code(format, "YyFDs", true); }
+bool time_format_has_year(Slice format) {
+    while (format.size) {
+        uint8_t code = take_item(&format).code;
+        if (code && strchr("YyFDs", code))
+            return true;
+    }
+    return false;
+}
+
+/* As take_name numbers them. */
+typedef enum { HALF_UNKNOWN, HALF_AM, HALF_PM } Half;
 
 typedef struct {
     Cursor text;
     Date date;
     int64_t hour, minute, second, day_of_year;
-    int half; /* 1 for AM, 2 for PM */
+    Half half;
     WrittenTime time;
 } Reading;
 
@@ -61,6 +80,7 @@ static int64_t take_number(Cursor *text, size_t fewest, size_t most) {
     return value;
 }
 
+/* Counts from 1. Tries all the whole names, and then their first three letters. */
 static unsigned take_name(Cursor *text, const char *const *names, unsigned count) {
     for (unsigned i = 0; i < 2 * count; i++) {
         Slice name = slice_of(names[i % count]);
@@ -110,7 +130,7 @@ static void read_code(Reading *reading, uint8_t code) {
     case 'I': reading->hour = take_number(text, 1, 2); break;
     case 'M': reading->minute = take_number(text, 1, 2); break;
     case 'S': reading->second = take_number(text, 1, 2); break;
-    case 'p': reading->half = (int)take_name(text, (const char *const[]){"am", "pm"}, 2); break;
+    case 'p': reading->half = (Half)take_name(text, (const char *const[]){"am", "pm"}, 2); break;
     case 'z':
     case 'Z': take_offset(reading); break;
     case 's':
@@ -125,16 +145,14 @@ static void read_code(Reading *reading, uint8_t code) {
 
 static void read_items(Reading *reading, Slice format) {
     while (format.size && !reading->text.failed) {
-        uint8_t code;
-        bool unpadded;
-        uint8_t byte = take_item(&format, &code, &unpadded);
-        if (expansion(code))
-            read_items(reading, slice_of(expansion(code)));
-        else if (code)
-            read_code(reading, code);
-        else if (byte == ' ')
+        Item item = take_item(&format);
+        if (expansion(item.code))
+            read_items(reading, slice_of(expansion(item.code)));
+        else if (item.code)
+            read_code(reading, item.code);
+        else if (item.literal == ' ')
             skip_blanks(&reading->text);
-        else if (cursor_byte(&reading->text) != byte)
+        else if (cursor_byte(&reading->text) != item.literal)
             cursor_fail(&reading->text);
     }
 }
@@ -146,11 +164,11 @@ bool time_format_read(Slice format, Slice text, int64_t year, WrittenTime *time)
         (reading.half && (reading.hour < 1 || reading.hour > 12)))
         return false;
     int64_t days = calendar_to_days(reading.date) + reading.day_of_year - 1;
-    int64_t hour = reading.half ? reading.hour % 12 + (reading.half == 2 ? 12 : 0) : reading.hour;
+    int64_t hour = reading.half ? reading.hour % 12 + (reading.half == HALF_PM ? 12 : 0) : reading.hour;
     *time = reading.time;
     time->has_clock = true;
     time->seconds += days * SECONDS_PER_DAY + hour * 3600 + reading.minute * 60 + reading.second;
-    return hour < 24 && reading.minute < 60 && reading.second < 60 + (reading.minute == 59) &&
+    return hour < 24 && reading.minute < 60 && reading.second <= (reading.minute == 59 ? 60 : 59) &&
            (reading.day_of_year == 1 || calendar_from_days(days).year == reading.date.year);
 }
 
@@ -228,18 +246,16 @@ static void write_part(Buffer *out, Part part, uint8_t filler) {
 
 static void write_items(Buffer *out, Slice format, const Moment *moment) {
     while (format.size) {
-        uint8_t code;
-        bool unpadded;
-        uint8_t byte = take_item(&format, &code, &unpadded);
-        Part part = part_for(code, moment);
-        if (!code)
-            buffer_append_byte(out, byte);
+        Item item = take_item(&format);
+        Part part = part_for(item.code, moment);
+        if (!item.code)
+            buffer_append_byte(out, item.literal);
         else if (part.digits)
-            write_part(out, (Part){part.value, unpadded ? 1 : part.digits}, code == 'e' ? ' ' : '0');
-        else if (expansion(code))
-            write_items(out, slice_of(expansion(code)), moment);
+            write_part(out, (Part){part.value, item.unpadded ? 1 : part.digits}, item.code == 'e' ? ' ' : '0');
+        else if (expansion(item.code))
+            write_items(out, slice_of(expansion(item.code)), moment);
         else
-            write_word(out, code, moment);
+            write_word(out, item.code, moment);
     }
 }
 
@@ -248,60 +264,4 @@ void time_format_write(Buffer *out, Slice format, int64_t seconds, uint32_t nano
     write_items(out, format,
                 &(Moment){seconds, days, calendar_from_days(days), (uint32_t)(seconds - days * SECONDS_PER_DAY),
                           nanoseconds, offset});
-}
-
-static bool find_unit(Slice word, Interval *unit) {
-    static const struct {
-        const char *names[3];
-        Interval size;
-    } units[] = {
-        {{"us", "microsecond"}, {0, 0, 1}},
-        {{"ms", "millisecond"}, {0, 0, 1000}},
-        {{"s", "second", "sec"}, {0, 0, 1000000}},
-        {{"m", "minute", "min"}, {0, 0, 60000000}},
-        {{"h", "hour", "hr"}, {0, 0, 3600000000}},
-        {{"d", "day"}, {0, 1, 0}},
-        {{"w", "week"}, {0, 7, 0}},
-        {{"mo", "month", "mon"}, {1, 0, 0}},
-        {{"quarter"}, {3, 0, 0}},
-        {{"y", "year", "yr"}, {12, 0, 0}},
-    };
-    word.size -= word.size > 2 && ascii_lower(word.data[word.size - 1]) == 's';
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        for (size_t k = 0; k < 3 && units[i].names[k]; k++)
-            if (slice_is_word(word, units[i].names[k])) {
-                *unit = units[i].size;
-                return true;
-            }
-    return false;
-}
-
-static Slice take_run(Slice *text, bool letters) {
-    Slice run = {text->data, 0};
-    while (run.size < text->size && is_letter(run.data[run.size]) == letters)
-        run.size++;
-    *text = slice_from(*text, run.size);
-    return run;
-}
-
-bool interval_parse(Slice text, Interval *interval) {
-    const Int128 day = INT64_C(1000000) * SECONDS_PER_DAY, most_days = 4000000;
-    Int128 months = 0, days = 0, microseconds = 0;
-    do {
-        Numeral numeral;
-        Interval unit;
-        Int128 count;
-        unsigned scale;
-        if (!numeral_parse(take_run(&text, false), &numeral) || numeral.whole.size + numeral.fraction.size > 18 ||
-            !numeral_to_exact(&numeral, &count, &scale) || !find_unit(take_run(&text, true), &unit) ||
-            count * unit.months % number_power(scale))
-            return false;
-        Int128 one = number_power(scale);
-        months += count * unit.months / one;
-        days += count * unit.days / one;
-        microseconds += (count * unit.days % one * day + count * unit.microseconds) / one;
-    } while (slice_trim(text).size);
-    *interval = (Interval){(int64_t)months, (int64_t)days, (int64_t)microseconds};
-    return MAX(months, -months) < most_days / 30 && MAX(days, -days) < most_days &&
-           MAX(microseconds, -microseconds) < most_days * day;
 }

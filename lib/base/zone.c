@@ -10,7 +10,9 @@
 #include <time.h>
 
 /* Days outside the years 1 to 9999 take the offset of the nearest day inside. */
-enum { FIRST_DAY = -719163, DAY_COUNT = 3652061, FIELD_BITS = 20, FIELD_MASK = (1 << FIELD_BITS) - 1, BIAS = 1 << 19 };
+enum { FIRST_DAY = -719163, DAY_COUNT = 3652061 };
+/* A day's three fields share a word. BIAS keeps its offsets above 0, so that 0 is a day not yet studied. */
+enum { FIELD_BITS = 20, FIELD_MASK = (1 << FIELD_BITS) - 1, BIAS = 1 << 19 };
 
 struct Zone {
     const char *name; /* NULL: the local zone */
@@ -92,7 +94,10 @@ static uint64_t study_day(const Zone *zone, int64_t start) {
     uint64_t first = ask_library(start), last = ask_library(start + high);
     while (first != last && high - low > 1) {
         int64_t middle = (low + high) / 2;
-        *(ask_library(start + middle) == first ? &low : &high) = middle;
+        if (ask_library(start + middle) == first)
+            low = middle;
+        else
+            high = middle;
     }
     pthread_mutex_unlock(&lock);
     return first | last << FIELD_BITS | (uint64_t)high << 2 * FIELD_BITS;

@@ -20,11 +20,10 @@ struct Matcher {
     const uint8_t *text;
 };
 
-static bool explain(int code, ErrorKind kind, Error *error) {
+static void explain(int code, ErrorKind kind, Error *error) {
     PCRE2_UCHAR message[200];
     pcre2_get_error_message(code, message, sizeof message);
     error_format(error, kind, "%s", (const char *)message);
-    return false;
 }
 
 Regex *regex_compile(Slice pattern, unsigned flags, Error *error) {
@@ -35,11 +34,14 @@ Regex *regex_compile(Slice pattern, unsigned flags, Error *error) {
     int problem;
     PCRE2_SIZE offset;
     pcre2_code *code = pcre2_compile(pattern.data, pattern.size, options, &problem, &offset, NULL);
-    Regex *regex = code ? malloc(sizeof *regex) : NULL;
+    if (!code) {
+        explain(problem, ERROR_USAGE, error);
+        (void)error_place(error, "at character %zu of the pattern", offset + 1);
+        return NULL;
+    }
+    Regex *regex = malloc(sizeof *regex);
     if (!regex) {
-        (void)(code ? error_memory(error)
-                    : explain(problem, ERROR_USAGE, error) ||
-                          error_place(error, "at character %zu of the pattern", offset + 1));
+        (void)error_memory(error);
         pcre2_code_free(code);
         return NULL;
     }
@@ -96,7 +98,8 @@ Step regex_match(const Regex *regex, Matcher **slot, Slice text, size_t from, Er
     matcher->found = (unsigned)MAX(result, 0);
     if (result >= PCRE2_ERROR_NOMATCH)
         return result >= 0 ? STEP_OK : STEP_END;
-    return step_from(explain(result, ERROR_FAILED, error) || error_place(error, "the pattern backtracks too much"));
+    explain(result, ERROR_FAILED, error);
+    return step_from(error_place(error, "the pattern backtracks too much"));
 }
 
 bool matcher_group(const Matcher *matcher, unsigned group, Slice *part) {
