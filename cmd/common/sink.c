@@ -10,53 +10,17 @@
 /* A job with more output than this waits for its turn and writes, so that memory stays bounded. */
 enum { JOB_OUTPUT_LIMIT = 4 * 1024 * 1024 };
 
-static const struct {
-    const char *name;
-    const TextFormat *text;
-} formats[] = {
-    [OUTPUT_TABLE] = {"table", &text_visible}, [OUTPUT_TSV] = {"tsv", &text_tsv},
-    [OUTPUT_CSV] = {"csv", &text_csv},         [OUTPUT_EXCEL] = {"excel", &text_excel},
-    [OUTPUT_JSONL] = {"jsonl", &text_jsonl},   [OUTPUT_JSON] = {"json", &text_json},
-    [OUTPUT_LINES] = {"lines", &text_lines},   [OUTPUT_PIG] = {"pig", &text_pig},
-    [OUTPUT_PARQUET] = {"parquet", NULL},      [OUTPUT_TUPLES] = {"tuples", NULL},
-};
-
-const char *output_format_name(int format) { return format < (int)COUNT_OF(formats) ? formats[format].name : NULL; }
-
-/* By the ending under any codec's. */
-static OutputFormat output_format_for_path(const char *path) {
-    static const struct {
-        const char *ending;
-        OutputFormat format;
-    } endings[] = {
-        {".parquet", OUTPUT_PARQUET}, {".tup", OUTPUT_TUPLES},  {".tsv", OUTPUT_TSV},
-        {".csv", OUTPUT_CSV},         {".jsonl", OUTPUT_JSONL}, {".ndjson", OUTPUT_JSONL},
-        {".json", OUTPUT_JSON},       {".txt", OUTPUT_TEXT},    {".log", OUTPUT_TEXT},
-    };
-    for (size_t i = 0; path && i < COUNT_OF(endings); i++)
-        if (file_name_ends_with(codec_strip_ending(path), endings[i].ending))
-            return endings[i].format;
-    return OUTPUT_UNSET;
-}
-
 void job_release(Job *job) {
     arena_free(&job->arena);
     buffer_free(&job->encoded);
     text_scratch_free(&job->text);
 }
 
-OutputFormat output_format_asked(const SinkOptions *options, const char *path) {
-    return options->format == OUTPUT_UNSET ? output_format_for_path(path) : (OutputFormat)options->format;
-}
-
-bool output_check_name(OutputFormat format, const char *path, Error *error) {
-    const Codec *codec = format == OUTPUT_PARQUET ? codec_for_path(path) : NULL;
-    return !codec || error_usage(error, "%s: Parquet is compressed inside, so leave off %s", path, codec->ending);
-}
-
 static OutputFormat choose_format(const SinkOptions *options, const char *path, bool terminal) {
-    OutputFormat format = output_format_asked(options, path);
-    return format != OUTPUT_UNSET ? format : terminal ? OUTPUT_TEXT : options->fallback;
+    OutputFormat format = output_format_choose(options->format, path);
+    if (format != OUTPUT_UNSET)
+        return format;
+    return terminal ? OUTPUT_TEXT : options->fallback;
 }
 
 static void prepare_table(Sink *sink) {
@@ -68,6 +32,22 @@ static void prepare_table(Sink *sink) {
         sink->table.screen_width = screen.ws_col;
 }
 
+static bool open_encoders(Sink *sink, Error *error) {
+    const Tool *tool = sink->tool;
+    bool is_parquet = sink->format == OUTPUT_PARQUET;
+    if (sink->terminal && (is_parquet || sink->format == OUTPUT_TUPLES))
+        return error_usage(error, "will not write binary %s to a terminal; use a pipe, or -o FILE.%s",
+                           output_format_name(sink->format), is_parquet ? "parquet" : "tup");
+    if (tool->output && !output_format_check_path(sink->format, tool->output, error))
+        return false;
+    if (is_parquet)
+        return parquet_writer_open(&sink->parquet, &sink->spool,
+                                   &(ParquetOptions){sink->options.pinned, sink->options.bloom, tool->threads}, error);
+    Compression compression = {.codec = tool->output ? codec_for_path(tool->output) : NULL, .threads = tool->threads};
+    sink->compresses = compression.codec != NULL;
+    return !sink->compresses || codec_writer_open(&sink->codec, &compression, &sink->file, error);
+}
+
 bool sink_open(Sink *sink, Tool *tool, const SinkOptions *options, Error *error) {
     *sink = (Sink){.tool = tool, .options = *options, .out = &sink->file, .rows_left = options->limit};
     if (!output_file_open(&sink->file, tool->output, error))
@@ -75,19 +55,7 @@ bool sink_open(Sink *sink, Tool *tool, const SinkOptions *options, Error *error)
     tool_guard_output(&sink->file);
     sink->terminal = isatty(sink->file.descriptor);
     sink->format = choose_format(options, tool->output, sink->terminal);
-    Compression compression = {.codec = tool->output ? codec_for_path(tool->output) : NULL, .threads = tool->threads};
-    sink->compresses = compression.codec;
-    bool is_parquet = sink->format == OUTPUT_PARQUET;
-    sink->opened = !(sink->terminal && (is_parquet || sink->format == OUTPUT_TUPLES)) ||
-                   error_usage(error, "will not write binary %s to a terminal; use a pipe, or -o FILE.%s",
-                               formats[sink->format].name, is_parquet ? "parquet" : "tup");
-    sink->opened = sink->opened && (!tool->output || output_check_name(sink->format, tool->output, error));
-    sink->opened =
-        sink->opened &&
-        (!is_parquet || parquet_writer_open(&sink->parquet, &sink->spool,
-                                            &(ParquetOptions){options->pinned, options->bloom, tool->threads}, error));
-    sink->opened =
-        sink->opened && (!sink->compresses || codec_writer_open(&sink->codec, &compression, &sink->file, error));
+    sink->opened = open_encoders(sink, error);
     if (!sink->opened) {
         output_file_abandon(&sink->file);
         spool_close(&sink->spool);
@@ -102,7 +70,7 @@ bool sink_open(Sink *sink, Tool *tool, const SinkOptions *options, Error *error)
 /* NULL for Parquet and tuples. */
 static const TextFormat *text_format(const Sink *sink, const Schema *schema) {
     if (sink->format != OUTPUT_TEXT)
-        return formats[sink->format].text;
+        return output_format_text(sink->format);
     if (schema->count == 1 && !schema->open &&
         (slice_equal(schema->fields[0].name, slice_of("line")) ||
          slice_equal(schema->fields[0].name, slice_of("_raw"))))
@@ -118,15 +86,18 @@ static bool must_spool(const Sink *sink, const Schema *schema) {
 
 /* Keeps tabs and line ends, which are the format's own. */
 static Slice make_safe(Sink *sink, Slice bytes) {
+    size_t start = 0;
     sink->safe.size = 0;
-    for (size_t start = 0, at = 0; at <= bytes.size; at++) {
-        bool ends_line = at + 1 < bytes.size && bytes.data[at] == '\r' && bytes.data[at + 1] == '\n';
-        if (at < bytes.size && bytes.data[at] != '\t' && bytes.data[at] != '\n' && !ends_line)
-            continue;
-        text_append_visible(&sink->safe, (Slice){bytes.data + start, at - start});
-        buffer_append(&sink->safe, bytes.data + at, at < bytes.size);
-        start = at + 1;
+    for (size_t at = 0; at < bytes.size; at++) {
+        uint8_t byte = bytes.data[at];
+        bool starts_crlf = byte == '\r' && at + 1 < bytes.size && bytes.data[at + 1] == '\n';
+        if (byte == '\t' || byte == '\n' || starts_crlf) {
+            text_append_visible(&sink->safe, (Slice){bytes.data + start, at - start});
+            buffer_append_byte(&sink->safe, byte);
+            start = at + 1;
+        }
     }
+    text_append_visible(&sink->safe, slice_from(bytes, start));
     return buffer_slice(&sink->safe);
 }
 
@@ -223,10 +194,13 @@ static bool write_job(Sink *sink, const Job *job, Error *error) {
 Step sink_commit(Sink *sink, Job *job, Error *error) {
     bool written = (report_notice().status == sink->told || sink_heartbeat(sink, NO_TIME, error)) &&
                    (!job->rows || sink_declare(sink, job->schema, error)) && write_job(sink, job, error);
-    sink->tool->stats.rows_written += sink->replaying ? 0 : job->rows;
+    if (!sink->replaying)
+        sink->tool->stats.rows_written += job->rows;
     sink->invalid_text |= job->text.context.invalid_text;
     job->encoded.size = job->rows = 0;
-    return !written ? STEP_FAILED : sink->rows_left ? STEP_OK : STEP_END;
+    if (!written)
+        return STEP_FAILED;
+    return sink->rows_left ? STEP_OK : STEP_END;
 }
 
 static bool commit_early(Sink *sink, Job *job, Error *error) {
@@ -279,58 +253,6 @@ bool sink_flush(Sink *sink, Error *error) {
     return write_pending(sink, error);
 }
 
-typedef struct {
-    Sink *sink;
-    const Spool *spool;
-    const Buffer *runs;
-} Replay;
-
-typedef struct {
-    Job job;
-    Sink *sink;
-    Slab slab;
-    Arena arena;
-} ReplayJob;
-
-static Step next_run(void *context, void *job, Error *error) {
-    (void)error;
-    return ((PoolJob *)job)->sequence < BUFFER_COUNT(((Replay *)context)->runs, SpoolRun) ? STEP_OK : STEP_END;
-}
-
-static bool replay_batch(void *context, const Batch *batch, Error *error) {
-    ReplayJob *job = context;
-    arena_reset(&job->job.arena);
-    return sink_put(job->sink, &job->job, batch, error) != STEP_FAILED;
-}
-
-static bool replay_run(void *context, void *slot, Error *error) {
-    Replay *replay = context;
-    ReplayJob *job = slot;
-    job->sink = replay->sink;
-    slab_clear(&job->slab);
-    return slab_load(&job->slab, replay->spool, BUFFER_ITEMS(replay->runs, SpoolRun) + job->job.pool.sequence, error) &&
-           slab_read(&job->slab, replay->spool, NULL, replay_batch, job, &job->arena, error);
-}
-
-static Step commit_run(void *context, void *job, Error *error) {
-    return sink_commit(((Replay *)context)->sink, job, error);
-}
-
-static void release_run(void *slot) {
-    ReplayJob *job = slot;
-    slab_free(&job->slab);
-    arena_free(&job->arena);
-    job_release(&job->job);
-}
-
-bool sink_replay(Sink *sink, const Spool *spool, const Buffer *runs, unsigned threads, Error *error) {
-    static const PoolSteps steps = {sizeof(ReplayJob), next_run,    replay_run,
-                                    commit_run,        release_run, .interrupt = NULL};
-    sink->replaying = true;
-    sink->options.limit = sink->rows_left = NO_LIMIT;
-    return pool_run(&steps, &(Replay){sink, spool, runs}, runs->size > sizeof(SpoolRun) ? threads : 1, error);
-}
-
 static bool finish_parquet(Sink *sink, Error *error) {
     bool finished = (!sink->schema || spool_declare(&sink->spool, sink->schema, error)) &&
                     parquet_writer_finish(&sink->parquet, sink->out, error);
@@ -348,17 +270,22 @@ static bool finish_text(Sink *sink, Error *error) {
     return finished && sink_flush(sink, error);
 }
 
+static bool finish_format(Sink *sink, bool succeeded, Error *error) {
+    if (sink->format == OUTPUT_TUPLES) {
+        Notice notice = report_notice();
+        /* Without a failure to pass on, work that stopped short must leave the stream without an end. */
+        bool has_end = succeeded || status_is_failure(notice.status);
+        return !has_end || tuple_writer_end(&sink->tuples, notice.status, notice.message, error);
+    }
+    if (!succeeded)
+        return sink_flush(sink, error);
+    return sink->format == OUTPUT_PARQUET ? finish_parquet(sink, error) : finish_text(sink, error);
+}
+
 /* Returns whether the output is whole. */
 static bool finish(Sink *sink, bool succeeded) {
     Error error;
-    Notice notice = report_notice();
-    bool finished = false;
-    /* Without a failure to pass on, work that stopped short must leave the stream without an end. */
-    if (sink->format == OUTPUT_TUPLES && (succeeded || status_is_failure(notice.status)))
-        finished = tuple_writer_end(&sink->tuples, notice.status, notice.message, &error);
-    else
-        finished = succeeded ? (sink->format == OUTPUT_PARQUET ? finish_parquet : finish_text)(sink, &error)
-                             : sink->format == OUTPUT_TUPLES || sink_flush(sink, &error);
+    bool finished = finish_format(sink, succeeded, &error);
     if (!finished && succeeded)
         report_error(&error);
     if (sink->compresses && !codec_writer_close(&sink->codec, &error)) {
@@ -395,11 +322,12 @@ bool sink_close(Sink *sink, Tool *tool, const SinkOptions *options, const Error 
         return false;
     }
     bool is_whole = finish(sink, !failure);
-    if (!is_whole)
-        output_file_abandon(&sink->file);
-    else if (!(is_whole = output_file_commit(&sink->file, &error)))
+    if (is_whole && !output_file_commit(&sink->file, &error)) {
         report_error(&error);
-    else if (sink->invalid_text)
+        is_whole = false;
+    }
+    output_file_abandon(&sink->file);
+    if (is_whole && sink->invalid_text)
         sink_warn_of_invalid_text();
     tool_guard_output(NULL);
     parquet_writer_close(&sink->parquet);

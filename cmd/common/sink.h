@@ -4,29 +4,11 @@
 
 #include "base/pool.h"
 #include "codec/writer.h"
+#include "common/output_format.h"
 #include "common/table.h"
 #include "common/tool.h"
 #include "parquet/writer.h"
-#include "tuple/text_format.h"
 #include "tuple/writer.h"
-
-typedef enum {
-    OUTPUT_TABLE,
-    OUTPUT_TSV,
-    OUTPUT_CSV,
-    OUTPUT_EXCEL,
-    OUTPUT_JSONL,
-    OUTPUT_JSON,
-    OUTPUT_LINES,
-    OUTPUT_PIG,
-    OUTPUT_PARQUET,
-    OUTPUT_TUPLES,
-    OUTPUT_TEXT, /* a table, TSV or lines, as suits the place and the columns */
-    OUTPUT_UNSET,
-} OutputFormat;
-
-/* For an option's choices. */
-const char *output_format_name(int format);
 
 #define NO_LIMIT UINT64_MAX
 
@@ -39,11 +21,6 @@ typedef struct {
     const char *bar, *bloom;
     const Schema *pinned; /* the types for Parquet; may be NULL */
 } SinkOptions;
-
-/* As the options say, else by the path's ending, else OUTPUT_UNSET. */
-OutputFormat output_format_asked(const SinkOptions *options, const char *path);
-
-bool output_check_name(OutputFormat format, const char *path, Error *error);
 
 /* The first member of every job that writes rows. */
 typedef struct {
@@ -76,7 +53,7 @@ typedef struct {
     const Schema *schema; /* the latest; borrowed until sink_close */
     const Schema *headed; /* the one that the header names */
     uint64_t rows_left;
-    Status told;
+    Status told; /* the last that went down the stream */
     Buffer pending, safe;
     TextScratch text;
 } Sink;

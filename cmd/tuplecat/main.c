@@ -69,7 +69,7 @@ static bool check_settings(Settings *settings, Error *error) {
     if (output->bar)
         output->format = OUTPUT_TABLE;
     const Tool *tool = &settings->tool;
-    OutputFormat format = output_format_asked(output, settings->route ? settings->route : tool->output);
+    OutputFormat format = output_format_choose(output->format, settings->route ? settings->route : tool->output);
     if ((settings->schema_from || output->bloom) && format != OUTPUT_PARQUET)
         return error_usage(error, "--schema-from and --bloom are for Parquet; add -t parquet");
     if (settings->route && (tool->output || !*settings->route))

@@ -53,8 +53,8 @@ bool router_open(Router *router, Error *error) {
         at = *end ? end + 1 : end;
     }
     const SinkOptions *options = router->options;
-    router->format = output_format_asked(options, router->pattern);
-    return output_check_name(router->format, router->pattern, error) && buffer_check(&router->parts, error) &&
+    router->format = output_format_choose(options->format, router->pattern);
+    return output_format_check_path(router->format, router->pattern, error) && buffer_check(&router->parts, error) &&
            (router->format != OUTPUT_PARQUET ||
             parquet_writer_open(&router->parquet, &router->spool,
                                 &(ParquetOptions){options->pinned, options->bloom, router->tool->threads}, error));
