@@ -49,7 +49,8 @@ static bool read_time(const Merge *merge, Input *input, Error *error) {
     Value time = vector_get(&input->batch.columns[schema->time_column], input->row);
     if (!time.kind)
         return true;
-    if (kind_is_text(time.kind) ? !value_parse_log_time(time.text, zone, &time) : !kind_is_moment(time.kind))
+    bool is_time = kind_is_text(time.kind) ? value_parse_log_time(time.text, zone, &time) : kind_is_moment(time.kind);
+    if (!is_time)
         return error_set(error, "--merge cannot read a value of '%.*s' as a time; see splitlines --time-format",
                          SLICE_ARGS(schema->fields[schema->time_column].name));
     input->time = value_to_nanoseconds(&time, zone);
@@ -80,8 +81,9 @@ static Step take_row(Merge *merge, Input *input, Error *error) {
             return step_from(error_memory(error));
     }
     Value *values = BUFFER_ITEMS(&merge->values, Value) + merge->rows++;
-    for (size_t i = 0; input->placed->count < schema->count && i < schema->count; i++)
-        values[i * merge->most_rows] = (Value){.absent = input->placed->open};
+    if (input->placed->count < schema->count)
+        for (size_t i = 0; i < schema->count; i++)
+            values[i * merge->most_rows] = (Value){.absent = input->placed->open};
     for (uint32_t i = 0; i < input->placed->count; i++)
         values[(size_t)BUFFER_ITEMS(&input->places, uint32_t)[i] * merge->most_rows] =
             vector_get(&input->batch.columns[i], input->row);
@@ -96,9 +98,10 @@ static bool place_columns(Merge *merge, Input *input, Error *error) {
         return true;
     input->placed = schema;
     uint32_t *places = (void *)buffer_reserve(&input->places, schema->count * sizeof *places);
-    return places ? schema_union_add(merge->streams->all, schema, places, error) &&
-                        merge->consumer->declare(merge->consumer->context, merge->streams->all->schema, error)
-                  : error_memory(error);
+    if (!places)
+        return error_memory(error);
+    return schema_union_add(merge->streams->all, schema, places, error) &&
+           merge->consumer->declare(merge->consumer->context, merge->streams->all->schema, error);
 }
 
 /* Takes the input's next batch, heartbeat or chunk. STEP_END: it has no more. */
@@ -146,23 +149,33 @@ static Step take_step(Merge *merge, Error *error) {
     return STEP_OK;
 }
 
+static bool open_inputs(Merge *merge, Input *inputs, StreamOperand *operands, Error *error) {
+    for (size_t i = 0; i < merge->count; i++) {
+        if (!operands[i].source && !stream_open(merge->streams, &operands[i], error))
+            return false;
+        inputs[i] =
+            (Input){&operands[i], .reader = {.source = operands[i].source, .all = &inputs[i].own}, .time = EARLIEST};
+        merge->heap[i] = &inputs[i];
+    }
+    return true;
+}
+
+static bool interleave(Merge *merge, Error *error) {
+    while (merge->count) {
+        const char *path = merge->heap[0]->operand->path;
+        Step step = take_step(merge, error);
+        if (step != STEP_OK)
+            return step != STEP_FAILED || error_place(error, "%s", source_display_name(path));
+        heap_sift_down((void **)merge->heap, merge->count, 0, comes_first);
+    }
+    return true;
+}
+
 bool merge_streams(Streams *streams, StreamOperand *operands, size_t count, const Consumer *consumer, Error *error) {
     Input *inputs = calloc(count, sizeof *inputs);
     Merge merge = {streams, consumer, (Input **)calloc(count, sizeof(Input *)), count, .told = EARLIEST};
-    Step step = step_from((inputs && merge.heap) || error_memory(error));
-    for (size_t i = 0; inputs && merge.heap && step == STEP_OK && i < count; i++) {
-        step = step_from(operands[i].source || stream_open(streams, &operands[i], error));
-        inputs[i] =
-            (Input){&operands[i], .reader = {.source = operands[i].source, .all = &inputs[i].own}, .time = EARLIEST};
-        merge.heap[i] = &inputs[i];
-    }
-    for (; merge.heap && step == STEP_OK && merge.count;
-         heap_sift_down((void **)merge.heap, merge.count, 0, comes_first)) {
-        const char *path = merge.heap[0]->operand->path;
-        step = take_step(&merge, error);
-        if (step == STEP_FAILED)
-            (void)error_place(error, "%s", source_display_name(path));
-    }
+    bool merged = inputs && merge.heap ? open_inputs(&merge, inputs, operands, error) && interleave(&merge, error)
+                                       : error_memory(error);
     tool_is_ending();
     for (size_t i = 0; inputs && i < count; i++) {
         tuple_reader_free(&inputs[i].reader);
@@ -175,5 +188,5 @@ bool merge_streams(Streams *streams, StreamOperand *operands, size_t count, cons
     buffer_free(&merge.values);
     free((void *)merge.heap);
     free(inputs);
-    return step != STEP_FAILED;
+    return merged;
 }

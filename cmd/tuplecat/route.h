@@ -3,20 +3,23 @@
 #define TUPLECAT_ROUTE_H
 
 #include "common/streams.h"
+#include "tuplecat/pattern.h"
 
 /* Zero-initialise it, and set the first four members, which it borrows. */
 typedef struct {
     Tool *tool;
     const SinkOptions *options;
-    const char *pattern;
+    const char *pattern_text;
     bool force;
 
     OutputFormat format;
-    Buffer parts, targets, path, text, frames;
+    Pattern pattern;
+    Buffer targets, frames;
     Names by_path;
     const Schema *input, *output;
     uint32_t *kept; /* the input's column for each of the output's */
-    uint64_t rows, held;
+    uint64_t rows;
+    uint64_t held; /* the bytes that the targets have not yet spooled */
     Spool spool;
     ParquetWriter parquet;
     Arena arena, scratch;
