@@ -1,21 +1,22 @@
 #include "common/complete.h"
 
-#include "base/file.h"
-#include "base/text.h"
-
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+static bool is_spelling(const Option *option, Slice word) {
+    if (slice_starts_with(word, slice_of("--")))
+        return slice_equal(slice_from(word, 2), slice_of(option->name));
+    return word.size == 2 && word.data[0] == '-' && word.data[1] == (uint8_t)option->letter;
+}
+
 static const Option *find_option(const Command *command, Slice word) {
     for (const Option *option = command->options; option->name; option++)
-        if (option->type != OPTION_HEADING &&
-            (slice_starts_with(word, slice_of("--"))
-                 ? slice_equal(slice_from(word, 2), slice_of(option->name))
-                 : word.size == 2 && word.data[0] == '-' && word.data[1] == (uint8_t)option->letter))
+        if (option->type != OPTION_HEADING && is_spelling(option, word))
             return option;
     return NULL;
 }
@@ -43,23 +44,11 @@ static bool is_plain_name(const char *name) {
     return !*name;
 }
 
-/* Columns are the indented lines of what the tool describes, with two spaces before each type. */
-static bool offer_columns_from(const char *tool, const char *path, const char *current, const char *start) {
-    int ends[2], status = 1;
-    pid_t child;
-    posix_spawn_file_actions_t actions;
-    if (pipe2(ends, O_CLOEXEC) != 0 || posix_spawn_file_actions_init(&actions) != 0)
-        return false;
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    const char *arguments[] = {tool, "--describe", "--", path, NULL};
-    bool spawned = posix_spawnp(&child, tool, &actions, NULL, (char *const *)arguments, environ) == 0,
-         has_begun = false, has_ended = false;
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    FILE *description = fdopen(ends[0], "r");
+/* The columns are the first run of indented lines, with two spaces before each type. */
+static void offer_described(FILE *description, const char *current, const char *start) {
+    bool has_begun = false, has_ended = false;
     char *line = NULL;
-    for (size_t room = 0; description && getline(&line, &room, description) > 0;) {
+    for (size_t room = 0; getline(&line, &room, description) > 0;) {
         char *type = strncmp(line, "  ", 2) == 0 ? strstr(line + 2, "  ") : NULL;
         has_ended |= has_begun && !type;
         has_begun |= type != NULL;
@@ -70,8 +59,25 @@ static bool offer_columns_from(const char *tool, const char *path, const char *c
             offer(current, start, line + 2, type + 1 + strspn(type + 1, " "));
     }
     free(line);
-    if (description)
+}
+
+static bool offer_columns_from(const char *tool, const char *path, const char *current, const char *start) {
+    int ends[2], status = 1;
+    pid_t child;
+    posix_spawn_file_actions_t actions;
+    if (pipe2(ends, O_CLOEXEC) != 0 || posix_spawn_file_actions_init(&actions) != 0)
+        return false;
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    const char *arguments[] = {tool, "--describe", "--", path, NULL};
+    bool spawned = posix_spawnp(&child, tool, &actions, NULL, (char *const *)arguments, environ) == 0;
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    FILE *description = fdopen(ends[0], "r");
+    if (description) {
+        offer_described(description, current, start);
         fclose(description);
+    }
     return spawned && waitpid(child, &status, 0) == child && status == 0;
 }
 

@@ -1,6 +1,6 @@
 #include "common/options.h"
 
-#include "base/text.h"
+#include "base/buffer.h"
 #include "common/complete.h"
 #include "tuple/schema.h"
 
@@ -11,7 +11,8 @@
 
 enum {
     MAX_OPTIONS = 64,
-    FIRST_CODE = 256,
+    OPERAND_CODE = 1, /* from getopt_long, as the letters start with a dash */
+    FIRST_CODE = 256, /* plus a long option's place in the table */
     HELP_CODE = 'h',
     VERSION_CODE = FIRST_CODE - 1,
     TABLE_CODE = FIRST_CODE - 2,
@@ -83,11 +84,13 @@ static _Noreturn void inform(const Command *command, int code) {
     Buffer out = {0};
     if (code == VERSION_CODE)
         buffer_printf(&out, "%s (tuplekit) %s\nlibraries: %s\n", command->name, TUPLEKIT_VERSION, TUPLEKIT_LIBRARIES);
+    else if (code == HELP_CODE)
+        append_help(&out, command);
     else
-        (code == HELP_CODE ? append_help : append_table)(&out, command);
+        append_table(&out, command);
     bool printed = !out.failed && fputs(buffer_string(&out), stdout) >= 0 && fflush(stdout) == 0;
     buffer_free(&out);
-    exit(!printed);
+    exit(printed ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 static void build_tables(Parser *parser) {
@@ -96,7 +99,9 @@ static void build_tables(Parser *parser) {
     for (const Option *option = parser->command->options; option->name; option++) {
         if (option->type == OPTION_HEADING)
             continue;
-        int value = option->type == OPTION_OPTIONAL ? optional_argument : takes_value(option);
+        int value = takes_value(option) ? required_argument : no_argument;
+        if (option->type == OPTION_OPTIONAL)
+            value = optional_argument;
         *next++ = (struct option){option->name, value, NULL, FIRST_CODE + (int)(option - parser->command->options)};
         if (option->type == OPTION_DIGITS)
             letters = stpcpy(letters, "0123456789");
@@ -176,7 +181,7 @@ static bool store(Parser *parser, const Option *option, const char *value) {
     uint64_t number;
     *seen = true;
     switch (option->type) {
-    case OPTION_FLAG: return *(bool *)member = true;
+    case OPTION_FLAG: *(bool *)member = true; return true;
     case OPTION_MANY: return add_text(parser, member, value);
     case OPTION_CHOICE: return store_choice(parser, option, value, member);
     case OPTION_SIZE:
@@ -234,13 +239,15 @@ bool options_parse(const Command *command, int argc, char **argv, void *settings
     Parser parser = {
         .command = command, .settings = settings, .argument_count = (size_t)argc + 1, .arena = arena, .error = error};
     if (argc > 3 && strcmp(argv[1], "--complete") == 0)
-        exit(!complete_print(command, argv[2], argv[3], argv + 4));
+        exit(complete_print(command, argv[2], argv[3], argv + 4) ? EXIT_SUCCESS : EXIT_FAILURE);
     build_tables(&parser);
     *operands = (Texts){0};
     bool in_number = false;
     for (int code, index = optind; (code = getopt_long(argc, argv, parser.shorts, parser.longs, NULL)) != -1;
          index = optind) {
-        if (!(code == 1 ? add_text(&parser, operands, optarg) : take_option(&parser, code, argv[index], in_number)))
+        bool taken = code == OPERAND_CODE ? add_text(&parser, operands, optarg)
+                                          : take_option(&parser, code, argv[index], in_number);
+        if (!taken)
             return false;
         in_number = code >= '0' && code <= '9' && optind == index;
     }

@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { DELAY_MILLISECONDS = 1000, TICK_MILLISECONDS = 200 };
+enum { DELAY_MILLISECONDS = 1000, TICK_MILLISECONDS = 200, MOST_SECONDS_LEFT = 100 * 3600 - 1 };
 
 static struct {
     pthread_mutex_t lock;
@@ -33,15 +33,13 @@ static bool claim(Role role) {
     return fcntl(STDERR_FILENO, F_SETLK, &lock) == 0;
 }
 
-static bool screen_has_rows(void) {
-    struct flock lock = lock_for(SHOWS_ROWS);
+static bool another_has(Role role) {
+    struct flock lock = lock_for(role);
     return fcntl(STDERR_FILENO, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
 static void erase(void) {
-    struct flock lock = lock_for(DRAWS_LINE);
-    bool another_draws = fcntl(STDERR_FILENO, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-    if ((progress.is_shown && !screen_has_rows()) || (another_draws && !progress.stops))
+    if ((progress.is_shown && !another_has(SHOWS_ROWS)) || (another_has(DRAWS_LINE) && !progress.stops))
         fputs("\r\033[K", stderr);
     progress.is_shown = false;
 }
@@ -50,7 +48,7 @@ static const char *spell_size(char *text, size_t room, double bytes) {
     const char *unit = "kMGT";
     for (bytes /= 1000; bytes >= 1000 && unit[1]; unit++)
         bytes /= 1000;
-    snprintf(text, room, "%.*f %cB", bytes < 100, bytes, *unit);
+    snprintf(text, room, "%.*f %cB", bytes < 100 ? 1 : 0, bytes, *unit);
     return text;
 }
 
@@ -63,7 +61,7 @@ static void draw(Deadline now) {
         snprintf(line, sizeof line, "%s: %s read, %s/s", tool->name, spell_size(size, sizeof size, (double)done),
                  spell_size(rate, sizeof rate, (double)done / seconds));
     if (done && done < progress.total) {
-        unsigned left = (unsigned)MIN(seconds * (double)(progress.total - done) / (double)done + 1, 359999);
+        unsigned left = (unsigned)MIN(seconds * (double)(progress.total - done) / (double)done + 1, MOST_SECONDS_LEFT);
         length += snprintf(line + length, sizeof line - (size_t)length, ", %u%%, %u:%02u left",
                            (unsigned)(100.0 * (double)done / (double)progress.total), left / 60, left % 60);
     }
@@ -85,7 +83,7 @@ static void *run(void *unused) {
         /* Rows on the screen are progress enough, and a job in the background must not disturb the prompt. */
         Deadline now = deadline_in(0);
         if (!progress.stops && now >= progress.hidden_until && tcgetpgrp(STDERR_FILENO) == getpgrp() &&
-            !screen_has_rows() && claim(DRAWS_LINE))
+            !another_has(SHOWS_ROWS) && claim(DRAWS_LINE))
             draw(now);
     }
     erase();
@@ -93,20 +91,25 @@ static void *run(void *unused) {
     return unused;
 }
 
+/* False, with the total unchanged, unless all are regular files. */
+static bool add_up_sizes(const char *const *paths, const ByteRange *ranges, size_t count, uint64_t *total) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct stat status;
+        if (!file_status(paths[i], &status) || !S_ISREG(status.st_mode))
+            return false;
+        uint64_t size = (uint64_t)status.st_size;
+        sum += MIN(ranges[i].end, size) - MIN(ranges[i].start, size);
+    }
+    *total = sum;
+    return true;
+}
+
 void progress_start(Tool *tool, const char *const *paths, const ByteRange *ranges, size_t count) {
     const char *terminal = getenv("TERM");
     if (!isatty(STDERR_FILENO) || !terminal || strcmp(terminal, "dumb") == 0)
         return;
-    bool is_known = true;
-    for (size_t i = 0; i < count; i++) {
-        struct stat status;
-        bool is_stdin = strcmp(paths[i], "-") == 0;
-        is_known &= (is_stdin ? fstat(STDIN_FILENO, &status) : stat(paths[i], &status)) == 0 && S_ISREG(status.st_mode);
-        progress.total +=
-            is_known ? MIN(ranges[i].end, (uint64_t)status.st_size) - MIN(ranges[i].start, (uint64_t)status.st_size)
-                     : 0;
-    }
-    progress.total *= is_known;
+    bool is_known = add_up_sizes(paths, ranges, count, &progress.total);
     progress.started = deadline_in(0);
     /* A tool that knows how much there is to read gets the first chance. */
     progress.hidden_until = progress.started + DELAY_MILLISECONDS + (is_known ? 0 : 2 * TICK_MILLISECONDS);

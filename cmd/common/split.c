@@ -1,7 +1,6 @@
 #include "common/split.h"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 /* A missing number keeps its default. */
 static bool parse_pair(const char *text, char separator, uint64_t *first, uint64_t *second) {
@@ -15,7 +14,7 @@ static bool parse_pair(const char *text, char separator, uint64_t *first, uint64
 
 static bool find_size(const char *path, uint64_t *size, Error *error) {
     struct stat status;
-    if ((strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) != 0)
+    if (!file_status(path, &status))
         return error_system(error, "%s", source_display_name(path));
     *size = (uint64_t)status.st_size;
     return S_ISREG(status.st_mode) ||
@@ -37,26 +36,42 @@ static bool choose_whole_range(const Tool *tool, size_t count, uint64_t total, B
     return true;
 }
 
-ByteRange *split_ranges(Tool *tool, const char *const *paths, size_t count, Error *error) {
-    ByteRange *ranges = ARENA_ARRAY(&tool->arena, ByteRange, count), whole;
-    bool splits = tool->split || tool->range, sized = ranges || error_memory(error);
-    uint64_t total = 0;
-    for (size_t i = 0; sized && i < count; i++) {
-        ranges[i] = WHOLE_FILE;
-        sized = !splits || find_size(paths[i], &ranges[i].end, error);
+/* The part of `whole` that lies in a file of `size` bytes, which begins at `start` among the files. */
+static ByteRange range_in_file(ByteRange whole, uint64_t start, uint64_t size) {
+    ByteRange range = {MIN(whole.start - MIN(whole.start, start), size), MIN(whole.end - MIN(whole.end, start), size)};
+    /* A log may have grown since. An empty file goes to every part, where it does no harm or is reported. */
+    if (!size || (range.end == size && range.start < size))
+        range.end = UINT64_MAX;
+    return range;
+}
+
+static bool narrow_ranges(const Tool *tool, const char *const *paths, ByteRange *ranges, size_t count, Error *error) {
+    uint64_t total = 0, start = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!find_size(paths[i], &ranges[i].end, error))
+            return false;
         total += ranges[i].end;
     }
-    if (!sized || !splits)
-        return sized ? ranges : NULL;
+    ByteRange whole;
     if (!choose_whole_range(tool, count, total, &whole, error))
-        return NULL;
-    for (uint64_t i = 0, start = 0, size; i < count; i++, start += size) {
-        size = ranges[i].end;
-        ranges[i] =
-            (ByteRange){MIN(whole.start - MIN(whole.start, start), size), MIN(whole.end - MIN(whole.end, start), size)};
-        /* A log may have grown since. An empty file goes to every part, where it does no harm or is reported. */
-        if (!size || (ranges[i].end == size && ranges[i].start < size))
-            ranges[i].end = UINT64_MAX;
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t size = ranges[i].end;
+        ranges[i] = range_in_file(whole, start, size);
+        start += size;
     }
+    return true;
+}
+
+ByteRange *split_ranges(Tool *tool, const char *const *paths, size_t count, Error *error) {
+    ByteRange *ranges = ARENA_ARRAY(&tool->arena, ByteRange, count);
+    if (!ranges) {
+        (void)error_memory(error);
+        return NULL;
+    }
+    for (size_t i = 0; i < count; i++)
+        ranges[i] = WHOLE_FILE;
+    if ((tool->split || tool->range) && !narrow_ranges(tool, paths, ranges, count, error))
+        return NULL;
     return ranges;
 }

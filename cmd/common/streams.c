@@ -81,20 +81,21 @@ static bool start_operand(Reading *reading, Error *error) {
         return false;
     reading->reader = (TupleReader){
         .source = operand->source, .all = reading->streams->all, .is_past_split = range_is_empty(operand->range)};
-    return reading->reader.is_past_split ||
-           (operand->source->is_mid_file ? tuple_reader_enter_split(&reading->reader, error)
-                                         : tuple_check_start(operand->source, error)) ||
-           name_operand(operand, error);
+    if (reading->reader.is_past_split)
+        return true;
+    bool started = operand->source->is_mid_file ? tuple_reader_enter_split(&reading->reader, error)
+                                                : tuple_check_start(operand->source, error);
+    return started || name_operand(operand, error);
 }
 
 static void end_operand(Reading *reading) {
-    reading->stats->bytes_read += reading->reader.source->position -
-                                  (reading->reader.source->is_mid_file
-                                       ? MIN(reading->reader.source->owned.start, reading->reader.source->position)
-                                       : 0);
+    Source *source = reading->reader.source;
+    uint64_t start = source->is_mid_file ? MIN(source->owned.start, source->position) : 0;
+    reading->stats->bytes_read += source->position - start;
     tuple_reader_free(&reading->reader);
-    source_close(reading->reader.source);
-    reading->reader.source = reading->next++->source = NULL;
+    source_close(source);
+    reading->reader.source = reading->next->source = NULL;
+    reading->next++;
 }
 
 static Step produce(void *context, void *slot, Error *error) {
@@ -192,21 +193,21 @@ static void release(void *slot) {
 
 static void interrupt(void *context) { interrupt_raise(&((Reading *)context)->streams->tool->interrupt); }
 
-static bool run(Reading *reading, unsigned threads, Error *error) {
-    static const PoolSteps steps = {sizeof(StreamJob),  produce, work, consume, release, .interrupt = interrupt,
-                                    .starts_late = true};
-    reading->first_chunk = reading->streams->chunks;
-    bool done = pool_run(&steps, reading, threads, error);
-    tool_is_ending();
-    if (reading->reader.source)
-        end_operand(reading);
-    return done;
-}
-
 bool streams_read(Streams *streams, StreamOperand *operands, size_t count, const Consumer *consumer, unsigned threads,
                   Error *error) {
-    return run(&(Reading){streams, consumer, operands, operands + count, .stats = &streams->tool->stats}, threads,
-               error);
+    static const PoolSteps steps = {sizeof(StreamJob),  produce, work, consume, release, .interrupt = interrupt,
+                                    .starts_late = true};
+    Reading reading = {.streams = streams,
+                       .consumer = consumer,
+                       .next = operands,
+                       .end = operands + count,
+                       .stats = &streams->tool->stats,
+                       .first_chunk = streams->chunks};
+    bool done = pool_run(&steps, &reading, threads, error);
+    tool_is_ending();
+    if (reading.reader.source)
+        end_operand(&reading);
+    return done;
 }
 
 static Step copy_batch(void *sink, Job *job, Batch *batch, const Origin *origin, Error *error) {

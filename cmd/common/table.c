@@ -22,7 +22,7 @@ static size_t fit(Slice *text, size_t limit) {
     for (size_t size; at < text->size; at += size) {
         uint32_t character;
         size = text_decode(slice_from(*text, at), &character);
-        size += !size;
+        size = MAX(size, (size_t)1);
         size_t wider = width + text_character_width(character);
         if (wider > limit)
             break;
@@ -86,9 +86,13 @@ static void append_bar(const Table *table, double value, size_t used, Buffer *ou
         width = MIN(width, BAR_WIDTH / 2 + table->screen_width - MIN(used, table->screen_width));
     bool over = fabs(value) > table->bar_scale;
     size_t length = over ? 8 * (width - 1) : (size_t)ceil(fabs(value) / table->bar_scale * 8 * (double)width);
-    for (size_t i = 0; i < (length + (value < 0 ? 7 : 0)) / 8; i++)
+    size_t cells = value < 0 ? (length + 7) / 8 : length / 8;
+    for (size_t i = 0; i < cells; i++)
         buffer_append_string(out, value < 0 ? "▒" : "█");
-    buffer_append_string(out, over ? "▶" : eighths[value < 0 ? 0 : length % 8]);
+    if (over)
+        buffer_append_string(out, "▶");
+    else if (value > 0)
+        buffer_append_string(out, eighths[length % 8]);
 }
 
 static void append_row(Table *table, Slice row, bool header, size_t total_width, Buffer *out) {
@@ -111,7 +115,8 @@ static void append_row(Table *table, Slice row, bool header, size_t total_width,
             blanks = 0;
         }
         blanks += GAP + (columns[i].has_text ? columns[i].width - width : 0);
-        bar = i + 1 == table->bar_column && !header ? bar_value(whole) : bar;
+        if (!header && i + 1 == table->bar_column)
+            bar = bar_value(whole);
     }
     if (bar != 0) {
         buffer_append_repeated(out, ' ', blanks);

@@ -246,6 +246,10 @@ bool file_wait_until_read(int pipe) {
     return true;
 }
 
+bool file_status(const char *path, struct stat *status) {
+    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, status) : stat(path, status)) == 0;
+}
+
 bool file_is_inherited(const char *path) { return strcmp(path, "-") == 0 || names_descriptor(path); }
 
 bool file_is_regular(const char *path) {

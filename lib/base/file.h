@@ -38,6 +38,8 @@ void file_widen_pipe(int descriptor);
 bool file_is_pipe(int descriptor);
 /* Waits until all that was written to the pipe has been read. False if its reader has gone without that. */
 bool file_wait_until_read(int pipe);
+/* As stat, but "-" is standard input. False leaves the cause in errno. */
+bool file_status(const char *path, struct stat *status);
 /* Whether it is "-" or a name such as /dev/fd/3. */
 bool file_is_inherited(const char *path);
 bool file_is_regular(const char *path);
