@@ -46,7 +46,8 @@ static bool name_target(Task *task, const PlainSource *plain, Error *error) {
     Slice stem = plain->codec ? codec_strip_ending(path) : slice_of(path);
     bool is_tar = plain->codec && (file_name_ends_with(stem, ".tgz") || file_name_ends_with(stem, ".tbz") ||
                                    file_name_ends_with(stem, ".txz"));
-    stem.size -= is_tar ? 4 : 0;
+    if (is_tar)
+        stem.size -= strlen(".tgz");
     if (!S_ISREG(task->before[0].st_mode))
         return error_set(error, "%s: is not a regular file; use -c or -o", path);
     if (!settings->codec && (stem.size == strlen(path) || !stem.size || stem.data[stem.size - 1] == '/'))
@@ -85,38 +86,51 @@ static bool check_replacement(const Task *task, const PlainSource *plain, Error 
 static void remove_sources(const Task *task, const PlainSource *plain) {
     struct stat written;
     bool is_durable = task->file.target[0] && stat(task->target, &written) == 0;
-    for (size_t i = 0; task->settings->removes && task->target && i < task->count; i++) {
+    for (size_t i = 0; i < task->count; i++) {
         const char *path = task->paths[i];
         if (!file_is_regular(path) || (is_durable && is_same_file(path, &written)))
             continue;
-        if (!is_durable || plain->has_junk || !is_unchanged(path, &task->before[i]))
-            report_problem(plain->has_junk ? STATUS_PARTIAL : STATUS_FAILED, "%s: not removed, as %s", path,
-                           !is_durable       ? "the output is not a regular file"
-                           : plain->has_junk ? "some of its bytes were left out"
-                                             : "it changed while it was read");
+        Status status = plain->has_junk ? STATUS_PARTIAL : STATUS_FAILED;
+        if (!is_durable)
+            report_problem(status, "%s: not removed, as the output is not a regular file", path);
+        else if (plain->has_junk)
+            report_problem(status, "%s: not removed, as some of its bytes were left out", path);
+        else if (!is_unchanged(path, &task->before[i]))
+            report_problem(status, "%s: not removed, as it changed while it was read", path);
         else if (unlink(path) != 0)
             report_problem(STATUS_FAILED, "%s: cannot remove: %s", path, strerror(errno));
     }
 }
 
-static bool write_output(Task *task, PlainSource *plain, Error *error) {
+static bool fill_output(Task *task, PlainSource *plain, Error *error) {
     Settings *settings = task->settings;
-    Tool *tool = &settings->tool;
-    Compression compression = {settings->codec, MAX(settings->level, 0),
-                               tool->threads,   plain->all_tuples ? checker_cut_at_frame : NULL,
-                               &(uint64_t){0},  &tool->interrupt};
+    if (isatty(task->file.descriptor)) {
+        progress_make_way();
+        if ((settings->codec || plain->all_tuples) && !settings->forces)
+            return error_usage(error, "will not write binary data to a terminal; redirect it, or use -f");
+    }
+    if (!settings->codec)
+        return copy(&plain->source, &task->file, error);
+    uint64_t left_of_frame = 0;
+    Compression compression = {
+        .codec = settings->codec,
+        .level = settings->level == UNSET ? 0 : settings->level,
+        .threads = settings->tool.threads,
+        .cut = plain->all_tuples ? checker_cut_at_frame : NULL,
+        .cut_context = &left_of_frame,
+        .interrupt = &settings->tool.interrupt,
+    };
+    return codec_compress(&compression, &plain->source, &task->file, error);
+}
+
+static bool write_output(Task *task, PlainSource *plain, Error *error) {
     if (!output_file_open(&task->file, task->target, error))
         return false;
     tool_guard_output(&task->file);
     task->file.model = task->target == task->name ? &task->before[0] : NULL;
-    bool written = !(settings->codec || plain->all_tuples) || settings->forces || !isatty(task->file.descriptor) ||
-                   error_usage(error, "will not write binary data to a terminal; redirect it, or use -f");
-    if (isatty(task->file.descriptor))
-        progress_make_way();
-    written = written && (settings->codec ? codec_compress(&compression, &plain->source, &task->file, error)
-                                          : copy(&plain->source, &task->file, error));
+    bool written = fill_output(task, plain, error);
     /* A tuple stream whose producer failed is no result to keep. */
-    if (written && task->target == tool->output && task->target && status_is_failure(report_notice().status))
+    if (written && task->settings->tool.output && status_is_failure(report_notice().status))
         written = error_canceled(error);
     if (task->target) {
         written = written && check_replacement(task, plain, error) && output_file_commit(&task->file, error);
@@ -143,29 +157,45 @@ static void print_listing(const Task *task, const PlainSource *plain) {
     buffer_free(&name);
 }
 
+static bool look(const Task *task, PlainSource *plain, Error *error) {
+    if (!copy(&plain->source, NULL, error))
+        return false;
+    if (task->settings->lists)
+        print_listing(task, plain);
+    else if (task->settings->verbose)
+        report_message("%s: %" PRIu64 " bytes are sound, and hold %" PRIu64, source_display_name(task->paths[0]),
+                       plain->stored_size, plain->source.position);
+    return true;
+}
+
+static bool convert(Task *task, PlainSource *plain, Error *error) {
+    const Settings *settings = task->settings;
+    task->target = settings->tool.output;
+    bool needs_name = !task->target && !settings->to_stdout && strcmp(task->paths[0], "-") != 0;
+    if ((needs_name && !name_target(task, plain, error)) || !write_output(task, plain, error))
+        return false;
+    if (settings->verbose)
+        report_message("%s: %" PRIu64 " bytes became %" PRIu64 "%s%s", source_display_name(task->paths[0]),
+                       plain->stored_size, task->file.size, task->target ? " in " : "",
+                       task->target ? task->target : "");
+    if (settings->removes && task->target)
+        remove_sources(task, plain);
+    return true;
+}
+
 static bool run_task(Task *task, Error *error) {
     Settings *settings = task->settings;
-    bool looks = settings->tests || settings->lists, is_stdin = strcmp(task->paths[0], "-") == 0;
+    bool is_stdin = strcmp(task->paths[0], "-") == 0;
     for (size_t i = 0; i < task->count; i++)
         if (strcmp(task->paths[i], "-") != 0 && stat(task->paths[i], &task->before[i]) != 0)
             return error_system(error, "%s", task->paths[i]);
     if (is_stdin && !settings->forces && isatty(STDIN_FILENO) && (settings->decompresses || isatty(STDOUT_FILENO)))
         return error_usage(error, "no input: name a file, or pipe one in; try --help");
     PlainSource *plain = plain_open(settings, task->paths, task->ranges, task->count, error);
-    task->target = settings->tool.output;
-    bool done = plain &&
-                (looks || task->target || settings->to_stdout || is_stdin || name_target(task, plain, error)) &&
-                (looks ? copy(&plain->source, NULL, error) : write_output(task, plain, error));
-    if (done && settings->lists)
-        print_listing(task, plain);
-    else if (done && settings->verbose)
-        report_message("%s: %" PRIu64 " bytes %s %" PRIu64 "%s%s", source_display_name(task->paths[0]),
-                       plain->stored_size, looks ? "are sound, and hold" : "became",
-                       looks ? plain->source.position : task->file.size, task->target ? " in " : "",
-                       task->target ? task->target : "");
-    if (done)
-        remove_sources(task, plain);
-    source_close((Source *)plain);
+    if (!plain)
+        return false;
+    bool done = settings->only_looks ? look(task, plain, error) : convert(task, plain, error);
+    source_close(&plain->source);
     return done;
 }
 

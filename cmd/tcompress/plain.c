@@ -4,6 +4,11 @@
 #include "line/split.h"
 #include "tcompress/checker.h"
 
+static bool takes_plain_input(const Settings *settings, const char *path) {
+    bool copies = settings->forces && (settings->to_stdout || strcmp(path, "-") == 0);
+    return !settings->decompresses || settings->lists || settings->tool.split || settings->tool.range || copies;
+}
+
 /* With -C, input that is compressed already is recoded. Without, as gzip does, its bytes are compressed as they are. */
 static bool open_decoded(PlainSource *plain, const char *path, Error *error) {
     Settings *settings = plain->settings;
@@ -14,8 +19,7 @@ static bool open_decoded(PlainSource *plain, const char *path, Error *error) {
         return plain->current;
     }
     plain->current = codec_reader_open(path, &settings->tool.decompression, &plain->codec, error);
-    if (!plain->current || plain->codec || !settings->decompresses || settings->lists || settings->tool.split ||
-        settings->tool.range || (settings->forces && (settings->to_stdout || strcmp(path, "-") == 0)))
+    if (!plain->current || plain->codec || takes_plain_input(settings, path))
         return plain->current;
     if (source_peek(plain->current, 1, DEADLINE_NEVER, &head, error) == STEP_END)
         return error_set(error, "is empty, so it is not compressed data");
@@ -29,12 +33,14 @@ static bool open_operand(PlainSource *plain, const char *path, ByteRange range, 
     bool is_tuples = source_starts_with(plain->current, slice_of(FRAME_MAGIC));
     plain->all_tuples &= is_tuples && range_is_whole(range);
     if (range_is_whole(range)) {
-        plain->current = is_tuples ? checker_stack(plain->current, path, error) : plain->current;
+        if (is_tuples)
+            plain->current = checker_stack(plain->current, path, error);
         return plain->current;
     }
     source_close(plain->current);
     plain->current = codec_reader_open_range(path, &plain->settings->tool.decompression, range, false, error);
-    plain->current = plain->current ? line_split_stack(plain->current, error) : NULL;
+    if (plain->current)
+        plain->current = line_split_stack(plain->current, error);
     return plain->current;
 }
 

@@ -40,12 +40,14 @@ static const Command command = {
 static bool choose_codec(Settings *settings, Error *error) {
     const char *output = settings->tool.output;
     const Codec *named = output ? codec_for_path(output) : NULL;
-    settings->decompresses |= settings->tests || settings->lists;
     /* `tar -I 'tcompress -C zstd'` adds -d to read, so -C must then do no harm. */
     if (settings->decompresses)
         return !named || error_usage(error, "%s would not be compressed; to recode, leave out -d", output);
     settings->recodes = settings->codec_index != UNSET || named;
-    settings->codec = settings->codec_index != UNSET ? codecs[settings->codec_index] : named ? named : &codec_gzip;
+    if (settings->codec_index != UNSET)
+        settings->codec = codecs[settings->codec_index];
+    else
+        settings->codec = named ? named : &codec_gzip;
     if (named && strcmp(named->ending, settings->codec->ending) != 0)
         return error_usage(error, "-C %s does not go with the name %s", settings->codec->name, output);
     if (!codec_check_built(settings->codec, error))
@@ -55,19 +57,26 @@ static bool choose_codec(Settings *settings, Error *error) {
            error_usage(error, "%s has the levels 1 to %d", settings->codec->name, most);
 }
 
-bool settings_read(Settings *settings, int argc, char **argv, Error *error) {
-    *settings = (Settings){.codec_index = UNSET, .level = UNSET};
-    Tool *tool = &settings->tool;
-    if (!tool_start(tool, &command, argc, argv, error) || !choose_codec(settings, error))
-        return false;
-    bool looks = settings->tests || settings->lists;
-    settings->to_stdout |= tool->output_is_dash;
-    tool->decompression.counts_blocks = settings->lists;
-    if (tool->output && (settings->to_stdout || looks))
+static bool check_combination(const Settings *settings, Error *error) {
+    const Tool *tool = &settings->tool;
+    if (tool->output && (settings->to_stdout || settings->only_looks))
         return error_usage(error, "-o does not go with -c, -t or -l");
-    if (settings->removes && (settings->keeps || settings->to_stdout || looks || tool->split || tool->range))
+    if (settings->removes &&
+        (settings->keeps || settings->to_stdout || settings->only_looks || tool->split || tool->range))
         return error_usage(error, "--rm does not go with -k, -c, -t, -l, --split or --range");
     if ((tool->split || tool->range) && (settings->lists || !(settings->to_stdout || tool->output || settings->tests)))
         return error_usage(error, "--split and --range need -c, -o or -t");
     return true;
+}
+
+bool settings_read(Settings *settings, int argc, char **argv, Error *error) {
+    *settings = (Settings){.codec_index = UNSET, .level = UNSET};
+    Tool *tool = &settings->tool;
+    if (!tool_start(tool, &command, argc, argv, error))
+        return false;
+    settings->only_looks = settings->tests || settings->lists;
+    settings->decompresses |= settings->only_looks;
+    settings->to_stdout |= tool->output_is_dash;
+    tool->decompression.counts_blocks = settings->lists;
+    return choose_codec(settings, error) && check_combination(settings, error);
 }

@@ -12,6 +12,7 @@ typedef struct {
     bool decompresses, to_stdout, keeps, forces, tests, lists, quiet, verbose, removes;
 
     const Codec *codec; /* to write; NULL when decompressing */
+    bool only_looks;    /* -t or -l: nothing is written */
     bool recodes;       /* compressed input is decompressed first */
 } Settings;
 
