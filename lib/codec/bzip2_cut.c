@@ -51,7 +51,15 @@ static size_t find_marker(Slice bytes, size_t from) {
 
 static size_t first_bit(const Unit *unit) { return unit->note % 8; }
 
-static size_t end_bit(const Unit *unit) { return first_bit(unit) + unit->note / 8; }
+static size_t bit_count(const Unit *unit) { return unit->note / 8; }
+
+static size_t end_bit(const Unit *unit) { return first_bit(unit) + bit_count(unit); }
+
+static uint64_t make_note(size_t first, size_t count) { return 8 * count + first; }
+
+static bool damaged_at(uint64_t position, Error *error) {
+    return error_set(error, "offset %" PRIu64 ": damaged bzip2 data", position);
+}
 
 static Cut cut(Cutter *cutter, Unit *unit, Error *error) {
     Bzip2Cutter *state = cutter->state;
@@ -78,10 +86,11 @@ static Cut cut(Cutter *cutter, Unit *unit, Error *error) {
         return found;
     next = MIN(next, 8 * bytes.size);
     buffer_append(&unit->stored, bytes.data, (next + 7) / 8);
-    unit->note = (next - state->bit) * 8 + state->bit;
+    unit->note = make_note(state->bit, next - state->bit);
     source_skip(cutter->below, next / 8);
     state->bit = next % 8;
-    state->clear = state->is_first = false;
+    state->clear = 0;
+    state->is_first = false;
     return buffer_check(&unit->stored, error) ? CUT_UNIT : CUT_FAILED;
 }
 
@@ -95,18 +104,22 @@ static bool seek(Cutter *cutter, uint64_t offset, uint64_t limit, Error *error) 
     for (Slice bytes; step == STEP_OK && below->position < limit;) {
         step = source_peek(below, 2 * (size_t)MARKER_BYTES, DEADLINE_NEVER, &bytes, error);
         size_t found = find_marker(bytes, 0);
-        bool is_block = found != SIZE_MAX && bzip2_bits(bytes.data, found, BZIP2_MARKER_BITS) == BZIP2_BLOCK_MARKER;
-        source_skip(below,
-                    found != SIZE_MAX ? found / 8 + !is_block : bytes.size - (step == STEP_OK ? MARKER_BYTES : 0));
         state->bit = found % 8;
-        if (is_block)
+        if (found == SIZE_MAX) {
+            /* A marker may start in the last bytes. */
+            source_skip(below, bytes.size - (step == STEP_OK ? MARKER_BYTES : 0));
+        } else if (bzip2_bits(bytes.data, found, BZIP2_MARKER_BITS) == BZIP2_BLOCK_MARKER) {
+            source_skip(below, found / 8);
             return true;
+        } else {
+            source_skip(below, found / 8 + 1);
+        }
     }
     return step != STEP_FAILED;
 }
 
 static bool starts_with_marker(const Unit *unit, uint64_t marker) {
-    return unit->note / 8 >= BZIP2_MARKER_BITS &&
+    return bit_count(unit) >= BZIP2_MARKER_BITS &&
            bzip2_bits(unit->stored.data, first_bit(unit), BZIP2_MARKER_BITS) == marker;
 }
 
@@ -130,7 +143,7 @@ static Step rejoin(Bzip2Cutter *state, Unit *unit, Decoder *decoder, Error *erro
     Buffer member = {0};
     if (state->joins++) {
         failed->stored.size = end_bit(failed) / 8;
-        failed->note += unit->note / 8 * 8;
+        failed->note = make_note(first_bit(failed), bit_count(failed) + bit_count(unit));
     } else {
         *failed = (Unit){unit->position, failed->stored, unit->note, .decoded = false};
         failed->stored.size = 0;
@@ -146,8 +159,7 @@ static Step rejoin(Bzip2Cutter *state, Unit *unit, Decoder *decoder, Error *erro
     } else {
         unit->plain.size = 0;
     }
-    return step_from(state->joins < MOST_JOINS ||
-                     error_set(error, "offset %" PRIu64 ": damaged bzip2 data", failed->position));
+    return step_from(state->joins < MOST_JOINS || damaged_at(failed->position, error));
 }
 
 /* After the end marker come the checksum, padding, perhaps zeros, and the next stream's header or nothing. */
@@ -162,7 +174,8 @@ static Step take_end(Cutter *cutter, const Unit *unit, Error *error) {
             return step_from(error_set(error,
                                        "offset %" PRIu64 ": damaged bzip2 data (the stream's checksum does not match)",
                                        unit->position));
-        state->checksum = state->unchecked = false;
+        state->checksum = 0;
+        state->unchecked = false;
     }
     while (at < unit->stored.size && !unit->stored.data[at])
         at++;
@@ -175,14 +188,19 @@ static Step take_end(Cutter *cutter, const Unit *unit, Error *error) {
     return STEP_END;
 }
 
+static bool check_ended(const Cutter *cutter, Error *error) {
+    const Bzip2Cutter *state = cutter->state;
+    if (state->has_ended)
+        return true;
+    if (state->joins > 1)
+        return damaged_at(state->failed.position, error);
+    return error_set(error, "offset %" PRIu64 ": the bzip2 data is cut short", cutter->below->position);
+}
+
 static Step settle(Cutter *cutter, Unit *unit, Decoder *decoder, Error *error) {
     Bzip2Cutter *state = cutter->state;
     if (!unit)
-        return step_from(
-            state->has_ended ||
-            (state->joins > 1
-                 ? error_set(error, "offset %" PRIu64 ": damaged bzip2 data", state->failed.position)
-                 : error_set(error, "offset %" PRIu64 ": the bzip2 data is cut short", cutter->below->position)));
+        return step_from(check_ended(cutter, error));
     if (!state->joins && (state->has_ended || starts_with_marker(unit, BZIP2_END_MARKER))) {
         unit->plain.size = 0;
         return take_end(cutter, unit, error);
@@ -195,4 +213,12 @@ static Step settle(Cutter *cutter, Unit *unit, Decoder *decoder, Error *error) {
 
 static void release(Cutter *cutter) { buffer_free(&((Bzip2Cutter *)cutter->state)->failed.stored); }
 
-const CutterSteps bzip2_cutting = {sizeof(Bzip2Cutter), cut, seek, true, wrap, settle, release, NULL};
+const CutterSteps bzip2_cutting = {
+    .state_size = sizeof(Bzip2Cutter),
+    .cut = cut,
+    .seek = seek,
+    .guesses = true,
+    .wrap = wrap,
+    .settle = settle,
+    .release = release,
+};

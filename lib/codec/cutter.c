@@ -2,7 +2,9 @@
 
 Cut cutter_peek(Cutter *cutter, size_t size, Slice *bytes) {
     Step step = source_peek(cutter->below, size, cutter->deadline, bytes, &(Error){0});
-    return step == STEP_OK ? CUT_UNIT : step == STEP_IDLE ? CUT_IDLE : CUT_NONE;
+    if (step == STEP_OK)
+        return CUT_UNIT;
+    return step == STEP_IDLE ? CUT_IDLE : CUT_NONE;
 }
 
 Cut cutter_take(Cutter *cutter, size_t size, Unit *unit, Error *error) {
@@ -30,7 +32,9 @@ bool unit_decode(Decoder *decoder, Slice members, Buffer *plain, Error *error) {
             if (plain->size > 4 * (size_t)UNIT_MAX_PLAIN)
                 return error_set(error, "damaged %s data (a block is too large)", decoder->codec->name);
             uint8_t *room = buffer_reserve(plain, 128 * KIB);
-            if (!(room ? decoder_run(decoder, room, plain->capacity - plain->size, &size, error) : error_memory(error)))
+            if (!room)
+                return error_memory(error);
+            if (!decoder_run(decoder, room, plain->capacity - plain->size, &size, error))
                 return false;
         }
     }

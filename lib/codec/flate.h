@@ -7,6 +7,9 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+/* The bits of a z_stream's data_type. */
+enum { ZLIB_UNUSED_BITS = 7, ZLIB_IN_LAST_BLOCK = 64, ZLIB_AT_BLOCK_START = 128 };
+
 /* One call of zlib's inflate on the decoder's input and output. */
 bool flate_run_zlib(Decoder *decoder, z_stream *stream, int flush, Error *error);
 

@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-enum { AT_BLOCK_START = 128 };
-
 const uint8_t bgzf_header[BGZF_HEADER_SIZE] = {0x1f, 0x8b, 8, 4, [9] = 0xff, 6, 0, 'B', 'C', 2};
 
 /* zlib always reads the header, since ISA-L mishandles one that spans two buffers. */
@@ -38,7 +36,7 @@ static bool run(Decoder *decoder, Error *error) {
     GzipState *gzip = decoder->state;
     if (!gzip->in_body) {
         bool sound = flate_run_zlib(decoder, &gzip->stream, Z_BLOCK, error);
-        gzip->in_body = gzip->stream.data_type & AT_BLOCK_START;
+        gzip->in_body = gzip->stream.data_type & ZLIB_AT_BLOCK_START;
         return sound;
     }
     bool sound = flate_body_run(gzip->body, decoder, &gzip->stream, error);

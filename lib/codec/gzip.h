@@ -9,4 +9,6 @@ enum { BGZF_HEADER_SIZE = 18, BGZF_TRAILER_SIZE = 8, BGZF_MAX_PLAIN = 0xff00, BG
 /* Its last two bytes are for the size, less one. */
 extern const uint8_t bgzf_header[BGZF_HEADER_SIZE];
 
+static inline size_t bgzf_member_size(const uint8_t *header) { return load16(header + BGZF_HEADER_SIZE - 2) + 1U; }
+
 #endif

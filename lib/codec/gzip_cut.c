@@ -11,7 +11,7 @@ static bool is_header(const uint8_t *bytes) {
 static Cut cut(Cutter *cutter, Unit *unit, Error *error) {
     Slice bytes;
     Cut found = cutter_peek(cutter, BGZF_HEADER_SIZE, &bytes);
-    size_t size = found == CUT_UNIT && is_header(bytes.data) ? load16(bytes.data + BGZF_HEADER_SIZE - 2) + 1U : 0;
+    size_t size = found == CUT_UNIT && is_header(bytes.data) ? bgzf_member_size(bytes.data) : 0;
     if (size < BGZF_HEADER_SIZE + BGZF_TRAILER_SIZE)
         return found == CUT_IDLE ? found : CUT_NONE;
     unit->position = cutter->below->position;

@@ -49,9 +49,7 @@ bool hadoop_run(Decoder *decoder, ChunkDecoder *decode, Error *error) {
     if (state->plain_used == state->plain.size && !gather(decoder, decode))
         return buffer_check(&state->gathered, error) && buffer_check(&state->plain, error) &&
                error_set(error, "damaged, or not %s data", decoder->codec->name);
-    size_t size = MIN(state->plain.size - state->plain_used, decoder->room);
-    memcpy(decoder->output, buffer_slice(&state->plain).data + state->plain_used, size);
-    state->plain_used += size;
+    size_t size = slice_give(buffer_slice(&state->plain), &state->plain_used, decoder->output, decoder->room);
     decoder_advance(decoder, decoder->input.size, decoder->room - size);
     decoder->finished = state->place == AT_CHUNK_SIZE && !state->block_left && state->plain_used == state->plain.size;
     return true;

@@ -3,6 +3,8 @@
 
 #include "codec/cutter.h"
 
+static const char lz4_packages[] = "liblz4-dev and libxxhash-dev";
+
 static Magic zstd_magic(Slice head) {
     /* A file that starts with a skippable frame is taken for zstd: pzstd writes those. */
     Magic skippable = MAGIC_NO;
@@ -14,14 +16,60 @@ static Magic zstd_magic(Slice head) {
 
 static Magic lz4_magic(Slice head) { return magic_compare(head, "\x04\x22\x4d\x18", 4); }
 
-const Codec codec_zstd = {"zstd", ".zst", "libzstd-dev", zstd_magic, &zstd_decoding, &zstd_encoding, &zstd_cutting};
-const Codec codec_lz4 = {"lz4", ".lz4", "liblz4-dev and libxxhash-dev", lz4_magic, &lz4_decoding, &lz4_encoding, NULL};
-const Codec codec_hadoop_snappy = {"hadoop-snappy",         ".snappy", "libsnappy-dev", NULL, &hadoop_snappy_decoding,
-                                   &hadoop_snappy_encoding, NULL};
+const Codec codec_zstd = {
+    .name = "zstd",
+    .ending = ".zst",
+    .package = "libzstd-dev",
+    .magic = zstd_magic,
+    .decoding = &zstd_decoding,
+    .encoding = &zstd_encoding,
+    .cutting = &zstd_cutting,
+};
+
+const Codec codec_lz4 = {
+    .name = "lz4",
+    .ending = ".lz4",
+    .package = lz4_packages,
+    .magic = lz4_magic,
+    .decoding = &lz4_decoding,
+    .encoding = &lz4_encoding,
+};
+
+const Codec codec_hadoop_snappy = {
+    .name = "hadoop-snappy",
+    .ending = ".snappy",
+    .package = "libsnappy-dev",
+    .decoding = &hadoop_snappy_decoding,
+    .encoding = &hadoop_snappy_encoding,
+};
+
 const Codec codec_hadoop_lz4 = {
-    "hadoop-lz4", ".lz4", "liblz4-dev and libxxhash-dev", NULL, &hadoop_lz4_decoding, &hadoop_lz4_encoding, NULL};
-const Codec codec_raw_snappy = {"snappy", "", "libsnappy-dev", NULL, &raw_snappy_decoding, &hadoop_snappy_encoding,
-                                NULL};
-const Codec codec_raw_lz4 = {"lz4", "", "liblz4-dev and libxxhash-dev", NULL, &raw_lz4_decoding, &hadoop_lz4_encoding,
-                             NULL};
-const Codec codec_brotli = {"brotli", "", "libbrotli-dev", NULL, &brotli_decoding, NULL, NULL};
+    .name = "hadoop-lz4",
+    .ending = ".lz4",
+    .package = lz4_packages,
+    .decoding = &hadoop_lz4_decoding,
+    .encoding = &hadoop_lz4_encoding,
+};
+
+const Codec codec_raw_snappy = {
+    .name = "snappy",
+    .ending = "",
+    .package = "libsnappy-dev",
+    .decoding = &raw_snappy_decoding,
+    .encoding = &hadoop_snappy_encoding,
+};
+
+const Codec codec_raw_lz4 = {
+    .name = "lz4",
+    .ending = "",
+    .package = lz4_packages,
+    .decoding = &raw_lz4_decoding,
+    .encoding = &hadoop_lz4_encoding,
+};
+
+const Codec codec_brotli = {
+    .name = "brotli",
+    .ending = "",
+    .package = "libbrotli-dev",
+    .decoding = &brotli_decoding,
+};

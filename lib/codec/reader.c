@@ -10,7 +10,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { INPUT_SIZE = 128 * 1024, UNKNOWN = -1 };
+enum { INPUT_SIZE = 128 * 1024 };
+
+typedef enum { SPLITS_UNKNOWN, SPLITS_NO, SPLITS_YES } Splits;
 
 typedef struct {
     Source source;
@@ -19,7 +21,7 @@ typedef struct {
     Slice ready;
     uint64_t delivered, members;
     ByteRange range;
-    int is_splittable;
+    Splits splits;
     bool drops_unowned, failed;
     Error failure; /* held back until the bytes decoded before it are delivered */
 } CodecSource;
@@ -95,6 +97,17 @@ static Step pass_boundary(CodecSource *reader, uint64_t position, Error *error) 
     return reader->drops_unowned ? STEP_END : step_from(check_boundary(reader, position, error));
 }
 
+/* The units ran out in a member that the stream decoder cannot take up. The cutter knows if that is its end. */
+static Step end_inside_member(CodecSource *reader, Error *error) {
+    Units *units = &reader->units;
+    reader->source.ignored_from = units->cutter.ignored_from;
+    if (reader->source.below->failure) {
+        *error = *reader->source.below->failure;
+        return STEP_FAILED;
+    }
+    return units->codec->cutting->settle(&units->cutter, NULL, NULL, error) == STEP_FAILED ? STEP_FAILED : STEP_END;
+}
+
 /* Sets `ready`, or starts the stream decoder, or does neither and is to be called again. */
 static Step next_piece(CodecSource *reader, Deadline deadline, Error *error) {
     Units *units = &reader->units;
@@ -104,24 +117,18 @@ static Step next_piece(CodecSource *reader, Deadline deadline, Error *error) {
     if (step != STEP_OK)
         return step;
     uint64_t position = units->is_running ? 0 : reader->source.below->position;
-    Cut cut = steps && reader->is_splittable ? units_next(units, deadline, &reader->ready, error) : CUT_NONE;
+    Cut cut = steps && reader->splits != SPLITS_NO ? units_next(units, deadline, &reader->ready, error) : CUT_NONE;
     if (cut == CUT_IDLE || cut == CUT_FAILED)
         return cut == CUT_IDLE ? STEP_IDLE : STEP_FAILED;
-    if (reader->is_splittable == UNKNOWN)
-        reader->is_splittable = cut != CUT_NONE || reader->source.below->position > 0;
+    if (reader->splits == SPLITS_UNKNOWN)
+        reader->splits = cut != CUT_NONE || reader->source.below->position > 0 ? SPLITS_YES : SPLITS_NO;
     if (cut != CUT_NONE)
         return cut == CUT_STOPPED ? pass_boundary(reader, units->own.unit.position, error) : STEP_OK;
-    if (steps && units->cutter.is_inside) {
-        reader->source.ignored_from = units->cutter.ignored_from;
-        if (reader->source.below->failure)
-            *error = *reader->source.below->failure;
-        return reader->source.below->failure || steps->settle(&units->cutter, NULL, NULL, error) == STEP_FAILED
-                   ? STEP_FAILED
-                   : STEP_END;
-    }
+    if (steps && units->cutter.is_inside)
+        return end_inside_member(reader, error);
     if (was_inside || reader->source.below->position != position)
         return STEP_OK;
-    if (!reader->is_splittable && reader->range.start)
+    if (reader->splits == SPLITS_NO && reader->range.start)
         return STEP_END;
     reader->members++;
     reader->decoder.expects_more = units->cutter.expects_more;
@@ -132,7 +139,7 @@ static Step decode_some(CodecSource *reader, uint8_t *to, size_t room, size_t *s
     Source *below = reader->source.below;
     Decoder *decoder = &reader->decoder;
     Slice input;
-    Step step = source_peek(below, decoder_needs_input(decoder), deadline, &input, error);
+    Step step = source_peek(below, decoder_needs_input(decoder) ? 1 : 0, deadline, &input, error);
     if (step == STEP_IDLE || step == STEP_FAILED)
         return step;
     decoder_give(decoder, input);
@@ -141,7 +148,8 @@ static Step decode_some(CodecSource *reader, uint8_t *to, size_t room, size_t *s
     bool decoded = decoder_run(decoder, to, room, size, error);
     source_skip(below, input.size - decoder->input.size);
     reader->units.cutter.expects_more = decoder->expects_more;
-    *size *= !reader->drops_unowned;
+    if (reader->drops_unowned)
+        *size = 0;
     return step_from(decoded || error_place(error, "offset %" PRIu64, below->position));
 }
 
@@ -185,9 +193,13 @@ Source *codec_reader_stack(Source *below, const Codec *codec, const Decompressio
     reader->source.lend = lend_decoded;
     reader->source.release = release_decoded;
     reader->range = WHOLE_FILE;
-    reader->is_splittable = UNKNOWN;
     reader->units = (Units){
-        codec, {below, .stops_at = UINT64_MAX}, how->threads, below->file >= 0, .counts_units = how->counts_blocks};
+        .codec = codec,
+        .cutter = {.below = below, .stops_at = UINT64_MAX},
+        .threads = how->threads,
+        .is_regular = below->file >= 0,
+        .counts_units = how->counts_blocks,
+    };
     reader->units.cutter.state = codec->cutting ? calloc(1, codec->cutting->state_size + 1) : NULL;
     if ((!codec->cutting || reader->units.cutter.state || error_memory(error)) &&
         decoder_open(&reader->decoder, codec, error)) {
@@ -218,14 +230,16 @@ static bool enter_range(CodecSource *reader, uint64_t offset, Error *error) {
     Cut first = steps ? units_next(&reader->units, DEADLINE_NEVER, &bytes, error) : CUT_NONE;
     cutter->stops_at = cutter->skips_before = reader->range.start;
     cutter->below->peek_size = steps && steps->guesses ? INPUT_SIZE / 8 : 256;
-    reader->is_splittable = first == CUT_STOPPED;
-    if (first == CUT_FAILED ||
-        (reader->is_splittable && steps->seek && !steps->seek(cutter, offset, reader->range.end, error)))
+    if (first != CUT_STOPPED) {
+        reader->splits = SPLITS_NO;
+        reader->source.ended = true;
+        return first != CUT_FAILED;
+    }
+    reader->splits = SPLITS_YES;
+    if (steps->seek && !steps->seek(cutter, offset, reader->range.end, error))
         return false;
-    reader->source.ended =
-        !reader->is_splittable ||
-        (steps->guesses && (cutter->below->position >= reader->range.end ||
-                            source_peek(cutter->below, 1, DEADLINE_NEVER, &bytes, error) == STEP_END));
+    reader->source.ended = steps->guesses && (cutter->below->position >= reader->range.end ||
+                                              source_peek(cutter->below, 1, DEADLINE_NEVER, &bytes, error) == STEP_END);
     return true;
 }
 
@@ -264,6 +278,5 @@ Source *codec_reader_open_range(const char *path, const Decompression *how, Byte
 void codec_reader_count(const Source *source, uint64_t *blocks, bool *is_splittable) {
     const CodecSource *reader = (const CodecSource *)source;
     *blocks = reader->members + reader->units.count;
-    *is_splittable =
-        reader->is_splittable == true && (reader->units.count > 1 || reader->units.codec->cutting->guesses);
+    *is_splittable = reader->splits == SPLITS_YES && (reader->units.count > 1 || reader->units.codec->cutting->guesses);
 }

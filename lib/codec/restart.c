@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 
 enum { HISTORY = 32 * 1024, SPACING = 256 * 1024, TEXT_PER_WINDOW_BYTE = 128, TRAILER_SIZE = 8 };
-enum { IN_LAST_BLOCK = 64, AT_BLOCK_START = 128, UNUSED_BITS = 7 };
 
 typedef struct {
     const char *path;
@@ -49,7 +48,8 @@ static bool note_block(Finder *finder, z_stream *stream, uint64_t position, Erro
     if (compress(finder->packed, &packed, finder->history, size) != Z_OK)
         return error_memory(error);
     finder->due = finder->plain + MAX((uint64_t)SPACING, TEXT_PER_WINDOW_BYTE * packed);
-    return finder->visit(finder->context, (Restart){8 * position - (stream->data_type & UNUSED_BITS), finder->plain},
+    return finder->visit(finder->context,
+                         (Restart){8 * position - (stream->data_type & ZLIB_UNUSED_BITS), finder->plain},
                          (Slice){finder->packed, packed}, error);
 }
 
@@ -74,13 +74,24 @@ static bool find_blocks(Finder *finder, Error *error) {
             inflateReset(&stream);
         else if (result != Z_OK)
             step = STEP_END;
-        else if ((stream.data_type & (AT_BLOCK_START | IN_LAST_BLOCK)) == AT_BLOCK_START &&
+        else if ((stream.data_type & (ZLIB_AT_BLOCK_START | ZLIB_IN_LAST_BLOCK)) == ZLIB_AT_BLOCK_START &&
                  finder->plain >= finder->due)
             step = step_from(note_block(finder, &stream, source->position, error));
     }
     inflateEnd(&stream);
     source_close(source);
     return step != STEP_FAILED;
+}
+
+static bool find_restarts(Finder *finder, const Codec *codec, uint64_t size, Error *error) {
+    /* Only in a file that can be split does a range without the first byte own anything. */
+    if (!measure_range(finder, (ByteRange){1, UINT64_MAX}, false, error))
+        return false;
+    bool is_splittable = finder->plain > 0;
+    finder->plain = 0;
+    if (is_splittable)
+        return find_ranges(finder, size, error);
+    return codec != &codec_gzip || find_blocks(finder, error);
 }
 
 bool restart_find_all(const char *path, const Decompression *how, RestartVisitor *visit, void *context, Error *error) {
@@ -99,10 +110,7 @@ bool restart_find_all(const char *path, const Decompression *how, RestartVisitor
     finder->how = how;
     finder->visit = visit;
     finder->context = context;
-    bool found = measure_range(finder, (ByteRange){1, UINT64_MAX}, false, error), is_splittable = finder->plain;
-    finder->plain = 0;
-    found = found && (is_splittable ? find_ranges(finder, (uint64_t)status.st_size, error)
-                                    : codec != &codec_gzip || find_blocks(finder, error));
+    bool found = find_restarts(finder, codec, (uint64_t)status.st_size, error);
     free(finder);
     return found;
 }

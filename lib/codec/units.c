@@ -59,7 +59,8 @@ static bool settle_job(Units *units, UnitJob *job, Error *error) {
     const CutterSteps *steps = units->codec->cutting;
     Step step = steps->settle ? steps->settle(&units->cutter, &job->unit, &job->decoder, error) : STEP_OK;
     units->has_ended = step == STEP_END;
-    units->count += job->unit.plain.size ? job->count : 0;
+    if (job->unit.plain.size)
+        units->count += job->count;
     return step != STEP_FAILED;
 }
 
@@ -75,14 +76,18 @@ static void release_job(void *slot) {
 static Step produce(void *context, void *job, Error *error) {
     Cut cut = cut_job(context, job, deadline_in(PATIENCE_MILLISECONDS),
                       ((Units *)context)->counts_units ? 1 : JOB_UNITS, error);
-    return cut == CUT_UNIT ? STEP_OK : cut == CUT_FAILED ? STEP_FAILED : STEP_END;
+    if (cut == CUT_FAILED)
+        return STEP_FAILED;
+    return cut == CUT_UNIT ? STEP_OK : STEP_END;
 }
 
 static Step offer(void *context, void *slot, Error *error) {
     Units *units = context;
     UnitJob *job = slot;
-    if (job->job.failed || !settle_job(units, job, error))
-        return step_from(job->job.failed);
+    if (job->job.failed)
+        return STEP_OK; /* the pool reports the job's own error */
+    if (!settle_job(units, job, error))
+        return STEP_FAILED;
     pthread_mutex_lock(&units->lock);
     units->offered = buffer_slice(&job->unit.plain);
     pthread_cond_broadcast(&units->changed);

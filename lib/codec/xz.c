@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+#define MEMORY_LIMIT (((uint64_t)1 << CODEC_MAX_WINDOW_LOG) + 2 * MIB)
+
 static const lzma_stream_flags stream_flags = {.check = LZMA_CHECK_CRC64};
 
 bool xz_check(lzma_ret result, Error *error) {
@@ -17,15 +19,10 @@ bool xz_check(lzma_ret result, Error *error) {
     return result == LZMA_MEM_ERROR ? error_memory(error) : error_set(error, "damaged xz data");
 }
 
-static Magic magic(Slice head) {
-    return magic_compare(head,
-                         "\xfd"
-                         "7zXZ",
-                         6);
-}
+static Magic magic(Slice head) { return magic_compare(head, "\3757zXZ", 6); }
 
 static bool reset(Decoder *decoder, Error *error) {
-    return xz_check(lzma_stream_decoder(decoder->state, XZ_MEMORY_LIMIT, 0), error);
+    return xz_check(lzma_stream_decoder(decoder->state, MEMORY_LIMIT, 0), error);
 }
 
 static bool run(Decoder *decoder, Error *error) {

@@ -94,20 +94,19 @@ static Cut cut(Cutter *cutter, Unit *unit, Error *error) {
         return CUT_STOPPED;
     size_t start = unit->stored.size;
     xz_append_header(&xz->flags, &unit->stored);
-    found = found == CUT_UNIT ? cutter_take(cutter, lzma_block_total_size(&block), unit, error) : found;
+    if (found == CUT_UNIT)
+        found = cutter_take(cutter, lzma_block_total_size(&block), unit, error);
     if (found != CUT_UNIT) {
         unit->stored.size = start;
         return found == CUT_NONE ? explain(cutter, error) : found;
     }
+    uint64_t stored_size = lzma_block_unpadded_size(&block);
     uint8_t sizes[2 * VARINT_MAX];
-    xz_append_end(
-        &xz->flags, 1,
-        slice_between(sizes, varint_put(varint_put(sizes, lzma_block_unpadded_size(&block)), block.uncompressed_size)),
-        &unit->stored);
+    uint8_t *sizes_end = varint_put(varint_put(sizes, stored_size), block.uncompressed_size);
+    xz_append_end(&xz->flags, 1, slice_between(sizes, sizes_end), &unit->stored);
     xz->has_cut = true;
-    return xz_check(lzma_index_hash_append(xz->index, lzma_block_unpadded_size(&block), block.uncompressed_size), error)
-               ? CUT_UNIT
-               : CUT_FAILED;
+    lzma_ret result = lzma_index_hash_append(xz->index, stored_size, block.uncompressed_size);
+    return xz_check(result, error) ? CUT_UNIT : CUT_FAILED;
 }
 
 static void release(Cutter *cutter) { lzma_index_hash_end(((XzCutter *)cutter->state)->index, NULL); }

@@ -8,6 +8,8 @@
 #define ZSTD_SEEK_TABLE_MAGIC 0x184d2a5eU
 #define ZSTD_SEEK_FOOTER_MAGIC 0x8f92eab1U
 
+enum { ZSTD_SEEK_FOOTER_SIZE = 9, ZSTD_SEEK_ENTRY_SIZE = 8 /* without a checksum */ };
+
 /* Our own skippable frame, after the first block. It promises a seek table, so a cut between frames shows. */
 extern const uint8_t zstd_promise[16];
 

@@ -5,7 +5,11 @@
 
 #include <sys/stat.h>
 
-enum { BLOCK_SIZE = 128 * 1024, MOST_PLAIN = UNIT_MAX_PLAIN / 2, SEEK_FOOTER_SIZE = 9, PATIENCE_MILLISECONDS = 20 };
+enum { BLOCK_SIZE = 128 * 1024, MOST_PLAIN = UNIT_MAX_PLAIN / 2, PATIENCE_MILLISECONDS = 20 };
+
+/* The layout of a frame, from RFC 8878. */
+enum { MAGIC_SIZE = 4, SKIPPABLE_HEADER_SIZE = 8, BLOCK_HEADER_SIZE = 3, CHECKSUM_SIZE = 4 };
+enum { FRAME_HAS_CHECKSUM = 0x04, FRAME_IS_SINGLE_SEGMENT = 0x20, BLOCK_IS_LAST = 1, BLOCK_TYPE_REPEAT = 1 };
 
 const uint8_t zstd_promise[16] = {0x5d, 0x2a, 0x4d, 0x18, 8, 0, 0, 0, 's', 'e', 'e', 'k', 'a', 'b', 'l', 'e'};
 
@@ -27,27 +31,40 @@ static bool read_number(Cutter *cutter, size_t at, size_t size, uint64_t *number
 }
 
 /* 0 if it is too large, or not whole. */
-static size_t frame_size(Cutter *cutter) {
-    uint64_t magic, descriptor, number;
-    if (!read_number(cutter, 0, 4, &magic) || !read_number(cutter, 4, 4, &descriptor))
+static size_t data_frame_size(Cutter *cutter, uint8_t descriptor) {
+    static const uint8_t dictionary_id_sizes[] = {0, 1, 2, 4};
+    bool is_single = descriptor & FRAME_IS_SINGLE_SEGMENT;
+    const uint8_t length_sizes[] = {is_single ? 1 : 0, 2, 4, 8};
+    size_t length_size = length_sizes[descriptor >> 6], window_size = is_single ? 0 : 1;
+    size_t at = MAGIC_SIZE + sizeof descriptor + window_size + dictionary_id_sizes[descriptor & 3];
+    uint64_t length, header;
+    if (!read_number(cutter, at, length_size, &length) || length > MOST_PLAIN)
         return 0;
-    if (magic != ZSTD_FRAME_MAGIC)
-        return (magic & ~UINT64_C(15)) == (ZSTD_SEEK_TABLE_MAGIC & ~15U) && descriptor < MOST_PLAIN ? 8 + descriptor
-                                                                                                    : 0;
-    bool is_single = descriptor >> 5 & 1;
-    size_t size_bytes = descriptor >> 6 & 3 ? 1U << (descriptor >> 6 & 3) : is_single,
-           at = 5 + !is_single + (1U << (descriptor & 3)) / 2;
-    if (!read_number(cutter, at, size_bytes, &number) || number > MOST_PLAIN)
-        return 0;
-    at += size_bytes;
-    for (size_t blocks = 0;
-         at < MOST_PLAIN && (size_bytes || blocks < MOST_PLAIN / BLOCK_SIZE) && read_number(cutter, at, 3, &number);
-         blocks++) {
-        at += 3 + ((number >> 1 & 3) == 1 ? 1 : number >> 3);
-        if (number & 1)
-            return read_number(cutter, at + (descriptor & 4) - 1, 1, &number) ? at + (descriptor & 4) : 0;
+    at += length_size;
+    /* In a frame that does not state its plain length, the count of blocks bounds it. */
+    size_t most_blocks = length_size ? SIZE_MAX : MOST_PLAIN / BLOCK_SIZE;
+    for (size_t blocks = 0; at < MOST_PLAIN && blocks < most_blocks; blocks++) {
+        if (!read_number(cutter, at, BLOCK_HEADER_SIZE, &header))
+            return 0;
+        uint64_t type = header >> 1 & 3, size = header >> 3;
+        at += BLOCK_HEADER_SIZE + (type == BLOCK_TYPE_REPEAT ? 1 : size);
+        if (header & BLOCK_IS_LAST) {
+            size_t end = at + (descriptor & FRAME_HAS_CHECKSUM ? CHECKSUM_SIZE : 0);
+            return read_number(cutter, end - 1, 1, &(uint64_t){0}) ? end : 0;
+        }
     }
     return 0;
+}
+
+/* The same for any frame. The magic numbers of the skippable ones differ in their last four bits. */
+static size_t frame_size(Cutter *cutter) {
+    uint64_t magic, next;
+    if (!read_number(cutter, 0, MAGIC_SIZE, &magic) || !read_number(cutter, MAGIC_SIZE, 4, &next))
+        return 0;
+    if (magic == ZSTD_FRAME_MAGIC)
+        return data_frame_size(cutter, (uint8_t)next);
+    bool is_skippable = magic >> 4 == ZSTD_SEEK_TABLE_MAGIC >> 4;
+    return is_skippable && next < MOST_PLAIN ? SKIPPABLE_HEADER_SIZE + next : 0;
 }
 
 static Cut cut(Cutter *cutter, Unit *unit, Error *error) {
@@ -72,22 +89,24 @@ static bool seek(Cutter *cutter, uint64_t offset, uint64_t limit, Error *error) 
     (void)limit;
     int file = cutter->below->file;
     struct stat status;
-    uint8_t footer[SEEK_FOOTER_SIZE];
-    if (fstat(file, &status) != 0 || status.st_size < SEEK_FOOTER_SIZE ||
+    uint8_t footer[ZSTD_SEEK_FOOTER_SIZE];
+    if (fstat(file, &status) != 0 || status.st_size < ZSTD_SEEK_FOOTER_SIZE ||
         !file_read_at(file, footer, sizeof footer, (uint64_t)status.st_size - sizeof footer, error) ||
         load32(footer + 5) != ZSTD_SEEK_FOOTER_MAGIC)
         return true;
-    uint64_t entry = footer[4] >> 7 ? 12 : 8, size = entry * load32(footer),
-             end = (uint64_t)status.st_size - sizeof footer, total = 0, found = 0;
+    bool has_checksums = footer[4] >> 7;
+    uint64_t entry = ZSTD_SEEK_ENTRY_SIZE + (has_checksums ? CHECKSUM_SIZE : 0), size = entry * load32(footer);
+    uint64_t end = (uint64_t)status.st_size - sizeof footer, total = 0, found = 0;
     Buffer table = {0};
-    bool readable = size + 8 <= end && size <= MOST_PLAIN && buffer_extend(&table, size) &&
+    bool readable = SKIPPABLE_HEADER_SIZE + size <= end && size <= MOST_PLAIN && buffer_extend(&table, size) &&
                     file_read_at(file, table.data, size, end - size, error);
     for (size_t at = 0; readable && at < size; at += entry) {
-        found = total <= offset ? total : found;
+        if (total <= offset)
+            found = total;
         total += load32(table.data + at);
     }
     buffer_free(&table);
-    return !readable || total + 8 + size != end || source_jump(cutter->below, found, error);
+    return !readable || total + SKIPPABLE_HEADER_SIZE + size != end || source_jump(cutter->below, found, error);
 }
 
 const CutterSteps zstd_cutting = {.cut = cut, .seek = seek};

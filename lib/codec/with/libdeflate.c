@@ -17,13 +17,17 @@ typedef struct {
  * that the output does not depend on the threads.
  */
 static struct libdeflate_compressor *choose_compressor(Encoder *encoder, Slice plain) {
-    Compressors *both = encoder->state = encoder->state ? encoder->state : calloc(1, sizeof *both);
+    if (!encoder->state)
+        encoder->state = calloc(1, sizeof(Compressors));
+    Compressors *both = encoder->state;
     if (!both)
         return NULL;
     bool goes_deeper =
         encoder->level == DEFAULT_LEVEL && flate_crc32((Slice){plain.data, MIN(plain.size, KIB)}) % 3 == 0;
     struct libdeflate_compressor **chosen = goes_deeper ? &both->deeper : &both->usual;
-    return *chosen = *chosen ? *chosen : libdeflate_alloc_compressor(encoder->level + goes_deeper);
+    if (!*chosen)
+        *chosen = libdeflate_alloc_compressor(goes_deeper ? DEFAULT_LEVEL + 1 : encoder->level);
+    return *chosen;
 }
 
 bool flate_compress(Encoder *encoder, Slice plain, Buffer *out, Error *error) {
@@ -50,7 +54,7 @@ uint32_t flate_crc32(Slice bytes) { return libdeflate_crc32(0, bytes.data, bytes
 void flate_decode_bgzf(Slice *members, Buffer *plain) {
     struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
     while (decompressor && members->size && buffer_reserve(plain, BGZF_MAX_MEMBER)) {
-        size_t size = load16(members->data + BGZF_HEADER_SIZE - 2) + 1U, used, made;
+        size_t size = bgzf_member_size(members->data), used, made;
         if (libdeflate_gzip_decompress_ex(decompressor, members->data, size, plain->data + plain->size, BGZF_MAX_MEMBER,
                                           &used, &made) != LIBDEFLATE_SUCCESS ||
             used != size)

@@ -85,9 +85,9 @@ static void join(Joiner *joiner, const PackedBlock *block, Buffer *out) {
     if (!joiner->blocks)
         append_frame(joiner, (Slice){empty_frame, sizeof empty_frame}, 0, out);
     buffer_append_number(out, ZSTD_SEEK_TABLE_MAGIC, 4);
-    buffer_append_number(out, joiner->table.size + 9, 4);
+    buffer_append_number(out, joiner->table.size + ZSTD_SEEK_FOOTER_SIZE, 4);
     buffer_append_slice(out, buffer_slice(&joiner->table));
-    buffer_append_number(out, joiner->table.size / 8, 4);
+    buffer_append_number(out, joiner->table.size / ZSTD_SEEK_ENTRY_SIZE, 4);
     buffer_append_byte(out, 0); /* the table has no checksums: the frames do */
     buffer_append_number(out, ZSTD_SEEK_FOOTER_MAGIC, 4);
 }
