@@ -235,3 +235,14 @@ EVERY_AGGREGATE='count(*), count(distinct client), count_if(status > 200), sum(l
 	same "splitlines a.csv | colscan -c \"$columns\" | tuplecat" "colscan a.parquet -c \"$columns\" | tuplecat"
 	fails 1 "'x'" "colscan a.parquet -a 'sum(cast(s as int))' | tuplecat"
 }
+
+@test "--summary of a computed column does not mix its values with those of the dictionary that it reads" {
+	{ echo s && yes $'0100\n0300' | head -n 10000; } >a.csv
+	splitlines a.csv -o a.parquet
+	local before=
+	for place in 1 2 3 4 5 6 7; do
+		gives "colscan -j 1 a.parquet --summary -c '$before s, length(s) as n' | tuplecat | tail -n 2 | cut -f 1,6-" \
+			's\t0100\t0300\t200.0' 'n\t4\t4\t4.0'
+		before+="0 as c$place, "
+	done
+}

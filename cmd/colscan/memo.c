@@ -3,6 +3,7 @@
 enum { TRUTH_UNKNOWN = 4, TRUTH_PENDING = 8, MOST_TEXT = 4 * 1024 * 1024 };
 
 typedef struct {
+    const Expr *expr; /* --summary runs a second program on the same evaluator, and its nodes have the same ids */
     uint64_t identity;
     Buffer truths;  /* by code */
     Buffer numbers; /* by code, and last for null: the number of its value, plus one */
@@ -38,8 +39,9 @@ static Memo *find_memo(Evaluator *evaluator, const Expr *expr, const Dictionary 
     if (!memos)
         return NULL;
     Memo *memo = &memos[expr->id];
-    if (memo->identity != dictionary->identity || memo->text_size > MOST_TEXT)
+    if (memo->expr != expr || memo->identity != dictionary->identity || memo->text_size > MOST_TEXT)
         forget(memo);
+    memo->expr = expr;
     memo->identity = dictionary->identity;
     return memo;
 }
