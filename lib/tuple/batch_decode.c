@@ -19,13 +19,21 @@ typedef struct {
 
 typedef enum { DECODED, INVALID, NO_MEMORY } Verdict;
 
+static Verdict valid_if(bool sound) { return sound ? DECODED : INVALID; }
+
 static Column take_column(Cursor *cursor) {
     uint64_t header = cursor_number(cursor, 8);
     Slice body = cursor_take(cursor, header >> 32);
     if (body.size % 8)
         cursor_fail(cursor);
-    return (Column){(Layout)(header & 0xff), (Kind)(header >> 8 & 0xff), (uint8_t)(header >> 16),
-                    header >> 24 & 1,        header >> 28 & 0xf,         cursor_over(body)};
+    return (Column){
+        .layout = (Layout)(header & 0xff),
+        .kind = (Kind)(header >> 8 & 0xff),
+        .scale = (uint8_t)(header >> 16),
+        .has_nulls = header >> 24 & 1,
+        .width = header >> 28 & 0xf,
+        .body = cursor_over(body),
+    };
 }
 
 /* The bounds are found while the numbers are narrow, which is several times cheaper. */
@@ -66,7 +74,7 @@ ALWAYS_INLINE Verdict unpack_body(Column *column, size_t count, Unpacked *unpack
         high = MAX(high, all[i]);
     }
     *unpacked = (Unpacked){all, low, high};
-    return low <= high ? DECODED : INVALID;
+    return valid_if(low <= high);
 }
 CPU_CLONES(Verdict, unpack, (Column * column, size_t count, Unpacked *unpacked, Arena *arena),
            (column, count, unpacked, arena))
@@ -91,7 +99,7 @@ static Verdict decode_spans(Column *column, uint32_t rows, Unpacked lengths, Vec
     for (uint32_t row = 0; sound && column->layout == LAYOUT_TAGGED && row < rows; row++)
         sound = vector_is_null(vector, row) ||
                 (value_validate(vector_text(vector, row)) && vector_get(vector, row).kind != KIND_NULL);
-    return sound ? DECODED : INVALID;
+    return valid_if(sound);
 }
 
 static Verdict decode_column(Column column, uint32_t rows, Vector *vector, Arena *arena);
@@ -142,17 +150,15 @@ static Verdict decode_column(Column column, uint32_t rows, Vector *vector, Arena
     vector->kind = column.layout == LAYOUT_TAGGED ? KIND_ANY : column.kind;
     vector->integers = numbers.values;
     if (column.layout == LAYOUT_REAL)
-        return kind_is_real(column.kind) ? DECODED : INVALID;
+        return valid_if(kind_is_real(column.kind));
     if (column.layout == LAYOUT_INTEGER) {
         vector->scale = column.scale;
-        return value_in_range(column.kind, numbers.low, column.scale) &&
-                       value_in_range(column.kind, numbers.high, column.scale)
-                   ? DECODED
-                   : INVALID;
+        return valid_if(value_in_range(column.kind, numbers.low, column.scale) &&
+                        value_in_range(column.kind, numbers.high, column.scale));
     }
-    return column.layout == LAYOUT_TAGGED || kind_is_text(column.kind)
-               ? decode_spans(&column, rows, numbers, vector, arena)
-               : INVALID;
+    if (column.layout == LAYOUT_TEXT && !kind_is_text(column.kind))
+        return INVALID;
+    return decode_spans(&column, rows, numbers, vector, arena);
 }
 
 static bool start_batch(const Placement *placement, uint32_t rows, uint32_t sent, Batch *batch, Arena *arena) {
@@ -190,10 +196,10 @@ bool frame_parse_batch(Slice payload, const Placement *placement, const bool *wa
                              "column '%s' was left out of this stream at the request of another reader of the pipe",
                              text_excerpt(name).text);
         Verdict verdict = cursor.failed ? INVALID : decode_column(column, batch->rows, &batch->columns[place], arena);
-        if (verdict != DECODED)
-            return verdict == NO_MEMORY
-                       ? error_memory(error)
-                       : error_set(error, "the tuple stream has invalid data in column '%s'", text_excerpt(name).text);
+        if (verdict == NO_MEMORY)
+            return error_memory(error);
+        if (verdict == INVALID)
+            return error_set(error, "the tuple stream has invalid data in column '%s'", text_excerpt(name).text);
     }
     return true;
 }

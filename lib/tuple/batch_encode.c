@@ -13,6 +13,16 @@ static void pad(Buffer *out) { buffer_append_repeated(out, 0, (0 - out->size) % 
     for (size_t i = 0; i < count; i++) \
     ((type *)room)[i] = (type)((uint64_t)values[i] - (uint64_t)low)
 
+ALWAYS_INLINE unsigned width_for(uint64_t range) {
+    if (range > UINT32_MAX)
+        return 8;
+    if (range > UINT16_MAX)
+        return 4;
+    if (range > UINT8_MAX)
+        return 2;
+    return range ? 1 : 0;
+}
+
 /* Returns the width. */
 ALWAYS_INLINE unsigned append_packed_body(Buffer *out, const int64_t *restrict values, size_t count) {
     int64_t low = INT64_MAX, high = INT64_MIN;
@@ -20,8 +30,7 @@ ALWAYS_INLINE unsigned append_packed_body(Buffer *out, const int64_t *restrict v
         low = MIN(low, values[i]);
         high = MAX(high, values[i]);
     }
-    uint64_t range = (uint64_t)high - (uint64_t)low;
-    unsigned width = range > UINT32_MAX ? 8 : range > UINT16_MAX ? 4 : range > UINT8_MAX ? 2 : range > 0;
+    unsigned width = width_for((uint64_t)high - (uint64_t)low);
     low = width == 8 ? 0 : low;
     buffer_append_number(out, (uint64_t)low, 8);
     void *restrict room = buffer_extend(out, width * count);
@@ -155,11 +164,11 @@ static bool append_rows(Buffer *out, const Batch *batch, Selection selection, Ar
 
 bool frame_append_batch(Buffer *out, const Batch *batch, Arena *scratch, Error *error) {
     uint32_t most = BATCH_MAX_CELLS / MAX(batch->schema->count, 1U);
-    for (uint32_t done = 0; done < batch->selection.count; done += most)
-        if (!append_rows(out, batch,
-                         (Selection){batch->selection.rows + done, MIN(most, batch->selection.count - done)}, scratch,
-                         error))
+    for (uint32_t done = 0; done < batch->selection.count; done += most) {
+        Selection part = {batch->selection.rows + done, MIN(most, batch->selection.count - done)};
+        if (!append_rows(out, batch, part, scratch, error))
             return false;
+    }
     return true;
 }
 

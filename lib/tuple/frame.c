@@ -80,12 +80,21 @@ bool frame_append_schema(Buffer *out, const Schema *schema, uint32_t first, uint
     return frame_end(out, begun, FRAME_SCHEMA, error);
 }
 
-static bool is_sound_field(const Field *field) {
-    unsigned most = field->kind == KIND_DECIMAL ? UINT8_MAX : kind_has_scale(field->kind) ? TIME_MAX_SCALE : 0;
-    uint32_t children = field->kind == KIND_LIST ? 1 : field->kind == KIND_MAP ? 2 : 0;
-    return field->kind < KIND_COUNT && (field->scale <= most || (most && field->scale == SCALE_VARIES)) &&
-           (!field->precision || (field->kind == KIND_DECIMAL && field->scale <= field->precision)) &&
-           (field->kind == KIND_STRUCT || field->child_count == children);
+static bool has_sound_digits(const Field *field) {
+    if (field->kind == KIND_DECIMAL)
+        return !field->precision || field->scale <= field->precision;
+    if (field->precision)
+        return false;
+    return kind_has_scale(field->kind) ? field->scale <= TIME_MAX_SCALE || field->scale == SCALE_VARIES : !field->scale;
+}
+
+static bool has_sound_children(const Field *field) {
+    switch (field->kind) {
+    case KIND_STRUCT: return true;
+    case KIND_LIST: return field->child_count == 1;
+    case KIND_MAP: return field->child_count == 2;
+    default: return field->child_count == 0;
+    }
 }
 
 /* `budget` bounds the fields at all depths together by the bytes that they need. False if memory ran out. */
@@ -106,7 +115,7 @@ static bool parse_fields(Cursor *cursor, Field *parent, int depth, size_t *budge
         fields[i].precision = cursor_byte(cursor);
         if (!parse_fields(cursor, &fields[i], depth + 1, budget, arena))
             return false;
-        if (!is_sound_field(&fields[i]))
+        if (fields[i].kind >= KIND_COUNT || !has_sound_digits(&fields[i]) || !has_sound_children(&fields[i]))
             cursor_fail(cursor);
     }
     return fields;

@@ -4,6 +4,12 @@
 #include "base/scan.h"
 #include "base/text.h"
 
+/* A square bracket differs from its curly one in one bit, and each closer is two after its opener. */
+ALWAYS_INLINE bool is_opener(uint8_t byte) { return (byte | 0x20) == '{'; }
+
+ALWAYS_INLINE uint8_t closer_of(uint8_t opener) { return opener + 2; }
+
+/* Four digits, or -1. */
 static int32_t read_hex(const uint8_t *at, const uint8_t *end) {
     int32_t code = 0;
     for (int i = 0; i < 4; i++) {
@@ -32,8 +38,10 @@ static const uint8_t *skip_escapes(const uint8_t *at, const uint8_t *end) {
     for (; at < end; at = find_special(at + 2, end)) {
         if (*at == '"')
             return at + 1;
-        if (*at != '\\' || at + 1 == end ||
-            !(at[1] == 'u' ? read_hex(at + 2, end) >= 0 : at[1] && strchr("\"\\/bfnrt", at[1])))
+        if (*at != '\\' || at + 1 == end)
+            break;
+        bool is_known = at[1] == 'u' ? read_hex(at + 2, end) >= 0 : at[1] && strchr("\"\\/bfnrt", at[1]);
+        if (!is_known)
             break;
     }
     return NULL;
@@ -60,8 +68,10 @@ ALWAYS_INLINE const uint8_t *skip_number(const uint8_t *at, const uint8_t *end) 
     at = at < end && *at == '0' ? at + 1 : skip_digits(at, end);
     if (at && at < end && *at == '.')
         at = skip_digits(at + 1, end);
-    if (at && at < end && (*at | 0x20) == 'e')
-        at = skip_digits(at + 1 + (at + 1 < end && (at[1] == '+' || at[1] == '-')), end);
+    if (at && at < end && (*at | 0x20) == 'e') {
+        bool has_sign = at + 1 < end && (at[1] == '+' || at[1] == '-');
+        at = skip_digits(at + (has_sign ? 2 : 1), end);
+    }
     return at;
 }
 
@@ -90,21 +100,22 @@ ALWAYS_INLINE const uint8_t *skip_name(const uint8_t *at, const uint8_t *end) {
     return skip_string(at, end);
 }
 
-/* Up to the value. */
+/* Up to the value, or to the end if the key is not valid. */
 ALWAYS_INLINE const uint8_t *skip_key(const uint8_t *at, const uint8_t *end) {
     at = skip_name(at, end);
     at = at ? json_skip_blanks(at, end) : end;
     return at < end && *at == ':' ? json_skip_blanks(at + 1, end) : end;
 }
 
+/* Each round starts at a value, and passes over an opener, or else over a scalar and the closers after it. */
 const uint8_t *json_skip_value(const uint8_t *at, const uint8_t *end) {
     uint8_t closers[JSON_MAX_DEPTH];
     size_t depth = 0;
     for (at = json_skip_blanks(at, end); at < end; at = closers[depth - 1] == '}' ? skip_key(at, end) : at) {
-        if ((*at | 0x20) == '{') {
+        if (is_opener(*at)) {
             if (depth == JSON_MAX_DEPTH)
                 return NULL;
-            closers[depth++] = *at + 2;
+            closers[depth++] = closer_of(*at);
             at = json_skip_blanks(at + 1, end);
             if (at == end || *at != closers[depth - 1])
                 continue;
@@ -122,6 +133,21 @@ const uint8_t *json_skip_value(const uint8_t *at, const uint8_t *end) {
     return NULL;
 }
 
+enum { HIGH_SURROGATES = 0xd800, LOW_SURROGATES = 0xdc00, SURROGATE_COUNT = 0x400, REPLACEMENT_CHARACTER = 0xfffd };
+
+static bool is_surrogate(int32_t code, int32_t first) { return code >= first && code < first + SURROGATE_COUNT; }
+
+/* Given the code of the \u escape before `*at`. Takes a second escape if the two make a pair. */
+static uint32_t finish_character(int32_t code, const uint8_t **at, const uint8_t *end) {
+    if (!is_surrogate(code, HIGH_SURROGATES))
+        return is_surrogate(code, LOW_SURROGATES) ? REPLACEMENT_CHARACTER : (uint32_t)code;
+    int32_t low = slice_starts_with(slice_between(*at, end), slice_of("\\u")) ? read_hex(*at + 2, end) : -1;
+    if (!is_surrogate(low, LOW_SURROGATES))
+        return REPLACEMENT_CHARACTER;
+    *at += 6;
+    return (uint32_t)(0x10000 + (code - HIGH_SURROGATES) * SURROGATE_COUNT + (low - LOW_SURROGATES));
+}
+
 uint8_t *json_unescape(uint8_t *to, Slice inside) {
     static const uint8_t meanings[128] = {['b'] = '\b', ['f'] = '\f', ['n'] = '\n', ['r'] = '\r', ['t'] = '\t'};
     const uint8_t *at = inside.data, *end = at + inside.size;
@@ -129,16 +155,10 @@ uint8_t *json_unescape(uint8_t *to, Slice inside) {
         to = mempcpy(to, at, (size_t)(escape - at));
         int32_t code = escape[1] == 'u' ? read_hex(escape + 2, end) : -1;
         at = escape + (code < 0 ? 2 : 6);
-        if (code < 0) {
+        if (code < 0)
             *to++ = meanings[escape[1] & 0x7f] ? meanings[escape[1] & 0x7f] : escape[1];
-            continue;
-        }
-        int32_t low = code >> 10 == 0x36 && end - at >= 6 && at[0] == '\\' && at[1] == 'u' ? read_hex(at + 2, end) : -1;
-        if (low >> 10 == 0x37) {
-            code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
-            at += 6;
-        }
-        to = text_put_character(to, code >> 11 == 0x1b ? 0xfffd : (uint32_t)code);
+        else
+            to = text_put_character(to, finish_character(code, &at, end));
     }
     return mempcpy(to, at, (size_t)(end - at));
 }
@@ -146,14 +166,18 @@ uint8_t *json_unescape(uint8_t *to, Slice inside) {
 bool json_to_value(Slice text, Value *value, Arena *arena) {
     uint8_t lead = text.data[0];
     if (lead != '"') {
-        *value = lead == 'n'                  ? (Value){0}
-                 : lead == 't' || lead == 'f' ? value_boolean(lead == 't')
-                                              : value_text(lead == '{' || lead == '[' ? KIND_JSON : KIND_UNTYPED, text);
+        if (lead == 'n')
+            *value = value_null(false);
+        else if (lead == 't' || lead == 'f')
+            *value = value_boolean(lead == 't');
+        else
+            *value = value_text(is_opener(lead) ? KIND_JSON : KIND_UNTYPED, text);
         return true;
     }
     *value = value_text(KIND_STRING, (Slice){text.data + 1, text.size - 2});
-    if (text.size <= 32 ? find_special(text.data + 1, text.data + text.size) == text.data + text.size - 1
-                        : !memchr(text.data, '\\', text.size))
+    const uint8_t *end = text.data + text.size;
+    bool is_plain = text.size <= 32 ? find_special(text.data + 1, end) == end - 1 : !memchr(text.data, '\\', text.size);
+    if (is_plain)
         return true;
     uint8_t *room = arena_allocate(arena, text.size);
     if (room)
@@ -161,26 +185,37 @@ bool json_to_value(Slice text, Value *value, Arena *arena) {
     return room;
 }
 
+/* Given the marks of 64 bytes and the depth before them: the place of the closer that brings it to 0, or -1. */
+ALWAYS_INLINE int find_last_closer(uint64_t opening, uint64_t closing, int64_t depth) {
+    if (__builtin_popcountll(closing) < depth)
+        return -1;
+    for (int64_t closed = 1; closing; closing &= closing - 1, closed++) {
+        uint64_t so_far = closing ^ (closing - 1);
+        if (closed == depth + __builtin_popcountll(opening & so_far))
+            return __builtin_ctzll(closing);
+    }
+    return -1;
+}
+
 /* In text that is taken to be valid, it is enough to count the brackets outside strings. */
 ALWAYS_INLINE const uint8_t *pass_nested_body(const uint8_t *start, const uint8_t *end) {
     enum { WORDS = 4, SIZE = 64 * WORDS };
     uint64_t quotes[WORDS + 2], escapes[WORDS + 2], openers[WORDS + 2], closers[WORDS + 2], in_string = 0;
-    const uint8_t bytes[] = {'"', '\\', *start, *start + 2};
+    const uint8_t bytes[] = {'"', '\\', *start, closer_of(*start)};
     int64_t depth = 0;
     for (const uint8_t *at = start; at < end; at += SIZE) {
         Slice part = {at, MIN((size_t)(end - at), (size_t)SIZE)};
         scan_kernels()->mark(part, bytes, COUNT_OF(bytes), (uint64_t *const[]){quotes, escapes, openers, closers});
         for (size_t i = 0; 64 * i < part.size; i++) {
+            /* A backslash may hide a quote, which the marks cannot tell. */
             if (escapes[i])
                 return json_skip_value(start, end);
             uint64_t inside = scan_prefix_xor(quotes[i]) ^ in_string;
             in_string = 0 - (inside >> 63);
             uint64_t opening = openers[i] & ~inside, closing = closers[i] & ~inside;
-            /* The nth closer ends it if n is the depth plus the openers before it. */
-            for (uint64_t left = closing, nth = 1; left && __builtin_popcountll(closing) >= depth;
-                 left &= left - 1, nth++)
-                if ((int64_t)nth == depth + __builtin_popcountll(opening & (left ^ (left - 1))))
-                    return at + 64 * i + __builtin_ctzll(left) + 1;
+            int last = find_last_closer(opening, closing, depth);
+            if (last >= 0)
+                return at + 64 * i + last + 1;
             depth += __builtin_popcountll(opening) - __builtin_popcountll(closing);
         }
     }
@@ -190,7 +225,7 @@ CPU_CLONES(const uint8_t *, pass_nested, (const uint8_t *start, const uint8_t *e
 
 JsonItems json_items(Slice text) {
     const uint8_t *end = text.data + text.size, *at = json_skip_blanks(text.data, end);
-    bool nested = at < end && (*at == '{' || *at == '[');
+    bool nested = at < end && is_opener(*at);
     return (JsonItems){nested ? at + 1 : end, end, nested && *at == '{'};
 }
 
@@ -203,7 +238,9 @@ bool json_next(JsonItems *items, Slice *key, Slice *value) {
         *key = slice_between(at, key_end);
         at = json_skip_blanks(colon + 1, end);
     }
-    const uint8_t *value_end = at == end ? NULL : (*at | 0x20) == '{' ? pass_nested(at, end) : skip_scalar(at, end);
+    if (at == end)
+        return false;
+    const uint8_t *value_end = is_opener(*at) ? pass_nested(at, end) : skip_scalar(at, end);
     if (!value_end)
         return false;
     *value = slice_between(at, value_end);

@@ -72,18 +72,26 @@ static void append_plain_integer(Buffer *out, Slice text, bool negative) {
     buffer_append_byte(out, SPELLED_PLAIN);
 }
 
-static void append_spelling(Buffer *out, const Significand *digits, bool negative, Slice text) {
-    int order = 1;
-    if ((!digits->count || digits->magnitude >= (int64_t)digits->count) && digits->magnitude < (int64_t)MIB) {
-        size_t sign = negative && digits->count, size = sign + (digits->count ? (size_t)digits->magnitude : 1);
-        order = 0;
-        for (size_t i = 0; !order && i < MIN(size, text.size); i++) {
-            uint8_t plain =
-                i < sign ? '-' : (uint8_t)('0' + (i - sign < digits->count ? significand_digit(digits, i - sign) : 0));
-            order = COMPARE(text.data[i], plain);
-        }
-        order = order ? order : COMPARE(text.size, size);
+/* How the text compares with the plain spelling of its integer. Higher if it has none. */
+static int compare_with_plain(const Significand *digits, bool negative, Slice text) {
+    bool is_integer = !digits->count || digits->magnitude >= (int64_t)digits->count;
+    if (!is_integer || digits->magnitude >= (int64_t)MIB)
+        return 1;
+    size_t sign = negative && digits->count, size = sign + (digits->count ? (size_t)digits->magnitude : 1);
+    for (size_t i = 0; i < MIN(size, text.size); i++) {
+        uint8_t plain = '0';
+        if (i < sign)
+            plain = '-';
+        else if (i - sign < digits->count)
+            plain += significand_digit(digits, i - sign);
+        if (text.data[i] != plain)
+            return COMPARE(text.data[i], plain);
     }
+    return COMPARE(text.size, size);
+}
+
+static void append_spelling(Buffer *out, const Significand *digits, bool negative, Slice text) {
+    int order = compare_with_plain(digits, negative, text);
     buffer_append_byte(out, (uint8_t)(SPELLED_PLAIN + order));
     if (order)
         append_text(out, text);
@@ -108,14 +116,15 @@ static void append_number(Buffer *out, const Value *number) {
     uint8_t room[NUMBER_TEXT_MAX];
     bool real = kind_is_real(number->kind);
     if (real && !isfinite(number->real)) {
-        buffer_append_byte(out, isnan(number->real) ? RANK_NAN
-                                : number->real > 0  ? RANK_INFINITY
-                                                    : RANK_MINUS_INFINITY);
+        uint8_t infinity = number->real > 0 ? RANK_INFINITY : RANK_MINUS_INFINITY;
+        buffer_append_byte(out, isnan(number->real) ? RANK_NAN : infinity);
         return;
     }
-    Slice text = number->wide ? number->text
-                              : slice_between(room, real ? number_put_real(room, number->real, false)
-                                                         : number_put_exact(room, number->integer, number->scale));
+    Slice text = number->text;
+    if (real)
+        text = slice_between(room, number_put_real(room, number->real, false));
+    else if (!number->wide)
+        text = slice_between(room, number_put_exact(room, number->integer, number->scale));
     if (!real && !number->wide && !number->scale) {
         append_plain_integer(out, slice_from(text, number->integer < 0), number->integer < 0);
         return;

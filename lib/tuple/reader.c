@@ -29,13 +29,15 @@ static Step peek_header(TupleReader *reader, Deadline deadline, FrameHeader *hea
     /* A frame's payload is best read straight into its place, so little is read ahead. */
     reader->source->peek_size = 4 * KIB;
     Step step = source_peek(reader->source, FRAME_HEADER_SIZE, deadline, &bytes, error);
+    if (step == STEP_END && bytes.size &&
+        !slice_starts_with(slice_of(FRAME_MAGIC), (Slice){bytes.data, MIN(bytes.size, (size_t)4)}))
+        return step_from(error_set(error, "other bytes follow the tuple stream"));
     if (step == STEP_END && (bytes.size || reader->inside || !reader->begun))
-        return step_from(
-            bytes.size && !slice_starts_with(slice_of(FRAME_MAGIC), (Slice){bytes.data, MIN(bytes.size, (size_t)4)})
-                ? error_set(error, "other bytes follow the tuple stream")
-                : cut_short(error));
-    if (step != STEP_OK || !frame_parse_header(bytes.data, header, error))
-        return step == STEP_OK ? STEP_FAILED : step;
+        return step_from(cut_short(error));
+    if (step != STEP_OK)
+        return step;
+    if (!frame_parse_header(bytes.data, header, error))
+        return STEP_FAILED;
     if (header->kind == FRAME_BEGIN && reader->inside)
         return step_from(cut_short(error));
     if ((header->kind != FRAME_BEGIN && !reader->inside) || (header->kind == FRAME_BATCH && !reader->declared))
@@ -48,8 +50,9 @@ static bool take_frame(TupleReader *reader, const FrameHeader *header, Buffer *t
     for (size_t left = FRAME_HEADER_SIZE + header->size, size = 0; left; left -= size, to->size += size) {
         size_t room = MIN(left, MAX(to->size, 4 * MIB));
         uint8_t *at = buffer_reserve(to, room);
-        Step step =
-            at ? source_read(reader->source, at, room, &size, DEADLINE_NEVER, error) : step_from(error_memory(error));
+        if (!at)
+            return error_memory(error);
+        Step step = source_read(reader->source, at, room, &size, DEADLINE_NEVER, error);
         if (step != STEP_OK)
             return step == STEP_END && cut_short(error);
     }

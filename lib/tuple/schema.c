@@ -61,6 +61,14 @@ bool schema_explain_missing(const Schema *schema, Slice name, Error *error) {
     return false;
 }
 
+/* Suffix 1 is not written. `room` has 32 bytes more than the base. */
+static Slice spell_name(char *room, Slice base, uint32_t column, uint32_t suffix) {
+    char *end = base.size ? mempcpy(room, base.data, base.size) : room + sprintf(room, "c%u", column + 1);
+    if (suffix > 1)
+        end += sprintf(end, "_%u", suffix);
+    return (Slice){(uint8_t *)room, (size_t)(end - room)};
+}
+
 bool schema_make_names_unique(Field *fields, uint32_t count, Arena *arena) {
     Names next_suffix = {0}, first = {0};
     bool made = true;
@@ -70,17 +78,18 @@ bool schema_make_names_unique(Field *fields, uint32_t count, Arena *arena) {
         Slice base = fields[i].name;
         if (base.size && names_find(&first, base) == i)
             continue;
-        char *name = arena_allocate(arena, base.size + 32);
-        uint32_t suffix = base.size ? names_find(&next_suffix, base) : 1;
-        suffix = suffix == NAME_MISSING ? 2 : suffix;
-        for (; name && (fields[i].name.data == base.data || names_find(&first, fields[i].name) != NAME_MISSING);
-             suffix++) {
-            size_t size = base.size ? (size_t)((char *)mempcpy(name, base.data, base.size) - name)
-                                    : (size_t)sprintf(name, "c%u", i + 1);
-            fields[i].name =
-                (Slice){(uint8_t *)name, size + (suffix > 1 ? (size_t)sprintf(name + size, "_%u", suffix) : 0)};
+        char *room = arena_allocate(arena, base.size + 32);
+        if (!room) {
+            made = false;
+            break;
         }
-        made = name && names_set(&first, fields[i].name, i) && names_set(&next_suffix, base, suffix);
+        uint32_t suffix = base.size ? names_find(&next_suffix, base) : 1;
+        if (suffix == NAME_MISSING)
+            suffix = 2;
+        do
+            fields[i].name = spell_name(room, base, i, suffix++);
+        while (names_find(&first, fields[i].name) != NAME_MISSING);
+        made = names_set(&first, fields[i].name, i) && names_set(&next_suffix, base, suffix);
     }
     names_free(&next_suffix);
     names_free(&first);

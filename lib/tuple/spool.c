@@ -1,5 +1,6 @@
 #include "tuple/spool.h"
 
+/* Runs that touch are joined up to this size, so that they are read back in few calls. */
 enum { JOINED_RUN = 256 * 1024 };
 
 bool spool_declare(Spool *spool, const Schema *schema, Error *error) {

@@ -68,9 +68,8 @@ static bool survey_ahead(Survey *survey, Source *source) {
     FrameHeader header;
     for (size_t at = 0; at < LOOK_AHEAD; at += FRAME_HEADER_SIZE + header.size) {
         Slice bytes;
-        Deadline deadline = first_seen == DEADLINE_NEVER
-                                ? first_seen
-                                : first_seen + (between || !live ? BETWEEN_MILLISECONDS : INSIDE_MILLISECONDS);
+        int patience = live && !between ? INSIDE_MILLISECONDS : BETWEEN_MILLISECONDS;
+        Deadline deadline = first_seen == DEADLINE_NEVER ? DEADLINE_NEVER : first_seen + patience;
         Step step = source_peek(source, at + FRAME_HEADER_SIZE, deadline, &bytes, &ignored);
         if (step != STEP_OK || !frame_parse_header(bytes.data + at, &header, &ignored))
             return step == STEP_END || (live && !between);

@@ -36,10 +36,9 @@ static Value refuse(Cursor *cursor) {
 static Value decode_wide(Kind kind, Cursor *cursor) {
     Numeral numeral;
     Value value = {.kind = kind, .wide = true, .text = cursor_text(cursor)};
-    return (kind == KIND_BIGINTEGER || kind == KIND_DECIMAL) && numeral_parse(value.text, &numeral) &&
-                   !numeral.has_exponent
-               ? value
-               : refuse(cursor);
+    bool is_sound = (kind == KIND_BIGINTEGER || kind == KIND_DECIMAL) && numeral_parse(value.text, &numeral) &&
+                    !numeral.has_exponent;
+    return is_sound ? value : refuse(cursor);
 }
 
 static double take_real(Kind kind, Cursor *cursor) {
@@ -81,8 +80,10 @@ static bool validate_items(const Value *nested, int depth) {
     Cursor items = cursor_over(nested->text);
     for (; cursor_left(&items); count++) {
         Value item = value_decode(&items);
-        if ((nested->kind == KIND_STRUCT && count % 2 == 0 && item.kind != KIND_STRING) ||
-            (kind_is_nested(item.kind) && (depth >= TYPE_MAX_DEPTH || !validate_items(&item, depth + 1))))
+        bool is_name = nested->kind == KIND_STRUCT && count % 2 == 0;
+        if (is_name && item.kind != KIND_STRING)
+            return false;
+        if (kind_is_nested(item.kind) && (depth >= TYPE_MAX_DEPTH || !validate_items(&item, depth + 1)))
             return false;
     }
     return !items.failed && (nested->kind == KIND_LIST || count % 2 == 0);
@@ -94,6 +95,7 @@ bool value_validate(Slice bytes) {
     return !cursor.failed && !cursor_left(&cursor) && (!kind_is_nested(value.kind) || validate_items(&value, 1));
 }
 
+/* The tag, and one byte for the size: the items move later if that is too few. */
 size_t value_begin_nested(Buffer *out, Kind kind) {
     buffer_append_number(out, kind, 2);
     return out->size;

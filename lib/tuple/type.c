@@ -62,8 +62,10 @@ static bool widen_scalar(Field *type, const Field *other) {
         *type = (Field){.name = type->name, .kind = KIND_ANY};
         return true;
     }
-    if (low != high && !(kind_is_exact(low) && kind_is_exact(high)) && !(low == KIND_STRING && high == KIND_BYTES) &&
-        !(high == KIND_DOUBLE && (low == KIND_FLOAT || low == KIND_INT)))
+    bool is_lossless = low == high || (kind_is_exact(low) && kind_is_exact(high)) ||
+                       (low == KIND_STRING && high == KIND_BYTES) ||
+                       (high == KIND_DOUBLE && (low == KIND_FLOAT || low == KIND_INT));
+    if (!is_lossless)
         return false;
     int whole = MAX(whole_digits(type), whole_digits(other));
     type->kind = high;

@@ -113,12 +113,14 @@ static bool parse_map(TypeParser *parser, Field *type) {
     return set_children(parser, type, parts, 2);
 }
 
+/* What is not a small number comes out as too many digits for any decimal. */
 static unsigned take_count(Slice *text) {
+    enum { TOO_MANY = 999 };
     Slice word = take_word(text);
     unsigned count = 0;
     for (size_t i = 0; i < word.size; i++)
-        count = is_digit(word.data[i]) && count < 100 ? count * 10 + (word.data[i] - '0') : 999;
-    return word.size ? count : 999;
+        count = is_digit(word.data[i]) && count < 100 ? count * 10 + (word.data[i] - '0') : TOO_MANY;
+    return word.size ? count : TOO_MANY;
 }
 
 static bool parse_digits(TypeParser *parser, Field *type) {
@@ -151,7 +153,9 @@ static bool parse_details(TypeParser *parser, Field *type) {
         uint8_t closing = take(parser->text, '<') ? '>' : ')';
         return (closing == '>' || expect(parser, '(')) && parse_fields(parser, type) && expect(parser, closing);
     }
-    return type->kind == KIND_LIST ? parse_list(parser, type) : type->kind != KIND_MAP || parse_map(parser, type);
+    if (type->kind == KIND_LIST)
+        return parse_list(parser, type);
+    return type->kind != KIND_MAP || parse_map(parser, type);
 }
 
 static bool parse_type(TypeParser *parser, Field *type) {

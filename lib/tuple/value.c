@@ -2,7 +2,6 @@
 #include "tuple/value.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 bool value_in_range(Kind kind, Int128 integer, unsigned scale) {
     if (scale > (kind == KIND_DECIMAL ? NUMBER_MAX_DIGITS : kind_has_scale(kind) ? TIME_MAX_SCALE : 0))

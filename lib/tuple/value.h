@@ -67,12 +67,11 @@ static inline unsigned tag_for_short(Kind kind) {
 }
 
 void value_encode(Buffer *out, const Value *value);
-/* Checks the value itself, but not a nested value's items. A fault fails the cursor and gives null. */
+/* Checks the value itself, but not a nested value's items. A fault fails the cursor, and gives null or no text. */
 Value value_decode(Cursor *cursor);
 /* Whether `bytes` are exactly one sound value, items and all. */
 bool value_validate(Slice bytes);
-/* Call around the encoding of a nested value's items: a struct's alternate names and values, a map's keys and values.
- */
+/* Call around the encoding of a nested value's items. A struct's or a map's alternate between keys and values. */
 size_t value_begin_nested(Buffer *out, Kind kind);
 void value_end_nested(Buffer *out, size_t begun);
 
@@ -111,6 +110,9 @@ static inline Int128 value_to_nanoseconds(const Value *moment, const Zone *zone)
 /* Two numbers of any kinds. NaN equals itself and is above all else. */
 int value_compare_numbers(const Value *a, const Value *b);
 
-static inline int real_compare(double a, double b) { return a != a || b != b ? (a != a) - (b != b) : COMPARE(a, b); }
+static inline int real_compare(double a, double b) {
+    bool a_is_nan = a != a, b_is_nan = b != b;
+    return a_is_nan || b_is_nan ? COMPARE(a_is_nan, b_is_nan) : COMPARE(a, b);
+}
 
 #endif

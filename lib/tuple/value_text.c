@@ -115,25 +115,36 @@ static void append_json_items(Buffer *out, const Value *nested, TextContext *con
     size_t count = 0;
     for (Cursor items = cursor_over(nested->text); cursor_left(&items); count++) {
         Value item = value_decode(&items);
+        bool is_key = !list && count % 2 == 0;
         if (count)
-            buffer_append_byte(out, list || count % 2 == 0 ? ',' : ':');
-        (list || count % 2 ? value_append_json : append_json_string)(out, &item, context);
+            buffer_append_byte(out, list || is_key ? ',' : ':');
+        if (is_key)
+            append_json_string(out, &item, context);
+        else
+            value_append_json(out, &item, context);
     }
     buffer_append_byte(out, list ? ']' : '}');
 }
 
+static bool needs_no_quotes(const Value *value) {
+    if (value->kind == KIND_UNTYPED || value->wide)
+        return json_is_number(value->text);
+    if (kind_is_real(value->kind))
+        return isfinite(value->real);
+    return value->kind == KIND_BOOLEAN || kind_is_exact(value->kind);
+}
+
 void value_append_json(Buffer *out, const Value *value, TextContext *context) {
-    bool bare = value->kind == KIND_UNTYPED || value->wide ? json_is_number(value->text)
-                : kind_is_real(value->kind)                ? isfinite(value->real)
-                                                           : value->kind <= KIND_DECIMAL;
     if (value->kind == KIND_NULL)
         buffer_append_string(out, "null");
     else if (value->kind == KIND_JSON)
         append_raw_json(out, value->text, context);
     else if (kind_is_nested(value->kind))
         append_json_items(out, value, context);
+    else if (needs_no_quotes(value))
+        value_append_text(out, value, context);
     else
-        (bare ? value_append_text : append_json_string)(out, value, context);
+        append_json_string(out, value, context);
 }
 
 void value_append_pig(Buffer *out, const Value *value, TextContext *context) {

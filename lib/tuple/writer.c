@@ -2,9 +2,10 @@
 
 enum { ENTRY_DISTANCE = 256 * 1024, GATHER_SIZE = 384 * 1024, GATHER_MILLISECONDS = 20 };
 
+static uint64_t position(const TupleWriter *writer) { return writer->bytes + writer->pending.size; }
+
 static bool begin(TupleWriter *writer, Error *error) {
-    return writer->bytes || writer->pending.size ||
-           frame_append_begin(&writer->pending, writer->live ? BEGIN_LIVE : 0, error);
+    return position(writer) || frame_append_begin(&writer->pending, writer->live ? BEGIN_LIVE : 0, error);
 }
 
 static bool extends(const Schema *schema, const Schema *last) {
@@ -21,8 +22,7 @@ static bool append_schema(TupleWriter *writer, uint32_t first, Error *error) {
     size_t start = writer->pending.size;
     bool appended = frame_append_schema(&writer->pending, writer->schema, first, writer->rows, error);
     if (!first)
-        writer->entry_due =
-            writer->bytes + writer->pending.size + MAX(32 * (writer->pending.size - start), (size_t)ENTRY_DISTANCE);
+        writer->entry_due = position(writer) + MAX(32 * (writer->pending.size - start), (size_t)ENTRY_DISTANCE);
     return appended;
 }
 
@@ -50,7 +50,7 @@ static bool flush(TupleWriter *writer, Error *error) {
 bool tuple_writer_batches(TupleWriter *writer, Slice frames, uint64_t rows, bool more_follows, Error *error) {
     bool is_first = !writer->rows;
     /* The schema is repeated so that a split can start there. */
-    if (rows && writer->bytes + writer->pending.size >= writer->entry_due && !append_schema(writer, 0, error))
+    if (rows && position(writer) >= writer->entry_due && !append_schema(writer, 0, error))
         return false;
     writer->rows += rows;
     if (!more_follows || is_first || frames.size >= GATHER_SIZE / 2)
@@ -70,10 +70,10 @@ bool tuple_writer_heartbeat(TupleWriter *writer, const Notice *notice, Error *er
 
 bool tuple_writer_end(TupleWriter *writer, Status status, Slice message, Error *error) {
     Notice notice = {status, (int64_t)writer->rows, message};
-    bool ended = writer->broken || (begin(writer, error) &&
-                                    frame_append_notice(&writer->pending, FRAME_END, &notice,
-                                                        writer->bytes + writer->pending.size, error) &&
-                                    flush(writer, error));
+    bool ended =
+        writer->broken ||
+        (begin(writer, error) && frame_append_notice(&writer->pending, FRAME_END, &notice, position(writer), error) &&
+         flush(writer, error));
     buffer_free(&writer->pending);
     return ended;
 }
