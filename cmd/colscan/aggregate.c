@@ -1,7 +1,7 @@
 /* The registry of aggregates. */
 #include "colscan/aggregate.h"
 
-static const Aggregate *const families[] = {sum_aggregates, choice_aggregates, spread_aggregates};
+static const Aggregate *const families[] = {sum_aggregates, choice_aggregates, quantile_aggregates, sketch_aggregates};
 
 const Aggregate *aggregate_find(Slice name, unsigned arguments) {
     const Aggregate *found = NULL;
@@ -18,12 +18,15 @@ void aggregate_suggest(Suggestion *suggestion) {
             suggestion_consider(suggestion, slice_of(aggregate->name));
 }
 
+static bool is_fraction(const Expr *expr) {
+    if (expr->kind != EXPR_CONSTANT || !kind_is_number(expr->value.kind) || expr->value.wide)
+        return false;
+    double number = value_to_double(&expr->value);
+    return number >= 0 && number <= 1;
+}
+
 bool aggregate_check(const Expr *expr, Error *error) {
-    const Expr *last = expr->aggregate->takes_fraction ? expr->args[1] : NULL;
-    double fraction = last && last->kind == EXPR_CONSTANT && kind_is_number(last->value.kind) && !last->value.wide
-                          ? value_to_double(&last->value)
-                          : -1;
-    return !last || (fraction >= 0 && fraction <= 1) ||
+    return !expr->aggregate->takes_fraction || is_fraction(expr->args[1]) ||
            error_usage(error, "%.*s: the second argument must be a number from 0 to 1", SLICE_ARGS(expr->source));
 }
 

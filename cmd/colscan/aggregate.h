@@ -51,18 +51,12 @@ struct Aggregate {
     bool (*take_item)(Folding *folding, void *state, const Value *item, uint64_t count);
 };
 
-extern const Aggregate sum_aggregates[], choice_aggregates[], spread_aggregates[];
+extern const Aggregate sum_aggregates[], choice_aggregates[], quantile_aggregates[], sketch_aggregates[];
 
 /* One that takes so many arguments if there is one, else any of that name. */
 const Aggregate *aggregate_find(Slice name, unsigned arguments);
 void aggregate_suggest(Suggestion *suggestion);
 bool aggregate_check(const Expr *expr, Error *error);
-
-/* A state may lie across two cache lines. */
-static inline void prefetch_state(const void *state, size_t size) {
-    __builtin_prefetch(state, 1);
-    __builtin_prefetch((const uint8_t *)state + size - 1, 1);
-}
 
 /* For the tables. */
 Field aggregate_long_type(const Field *argument);

@@ -3,6 +3,9 @@
 #include "tuple/frame.h"
 #include "tuple/order.h"
 
+/* The variants: how a value must compare with the one held, to take its place. */
+enum { LESS = -1, GREATER = 1 };
+
 /* A value with its own copy of any text. */
 typedef struct {
     Value value;
@@ -32,27 +35,31 @@ static Value take_saved(Cursor *saved) {
 
 /* Values that sort alike may still print apart, as 1.0 and 1.00 do; which one wins must not be left to chance. */
 static int break_tie(const Value *a, const Value *b) {
-    if (a->kind != b->kind || a->scale != b->scale)
-        return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->scale, b->scale);
-    return kind_is_real(a->kind) ? COMPARE((int64_t)load64(&a->real), (int64_t)load64(&b->real))
-           : value_has_text(a)   ? slice_compare(a->text, b->text)
-                                 : 0;
+    if (a->kind != b->kind)
+        return COMPARE(a->kind, b->kind);
+    if (a->scale != b->scale)
+        return COMPARE(a->scale, b->scale);
+    if (kind_is_real(a->kind))
+        return COMPARE((int64_t)load64(&a->real), (int64_t)load64(&b->real));
+    return value_has_text(a) ? slice_compare(a->text, b->text) : 0;
 }
 
 static bool add_extreme(Folding *folding, void *state, Value *args) {
     Held *best = state;
-    int wanted = folding->expr->aggregate->variant,
-        order = best->value.kind ? order_compare(args, &best->value, &folding->evaluator->keys) : wanted;
-    return ((order ? order : break_tie(args, &best->value)) != wanted || hold(folding, best, args)) &&
+    int wanted = folding->expr->aggregate->variant;
+    int order = best->value.kind ? order_compare(args, &best->value, &folding->evaluator->keys) : wanted;
+    if (!order)
+        order = break_tie(args, &best->value);
+    return (order != wanted || hold(folding, best, args)) &&
            buffer_check(&folding->evaluator->keys, folding->evaluator->error);
 }
 
 /* For a value of the same kind and scale. False decides nothing. */
 static inline bool loses(const Vector *values, uint32_t row, const Value *best, int wanted) {
     if (values->layout == LAYOUT_INTEGER)
-        return wanted < 0 ? values->integers[row] >= best->integer : values->integers[row] <= best->integer;
+        return wanted == LESS ? values->integers[row] >= best->integer : values->integers[row] <= best->integer;
     if (values->layout == LAYOUT_REAL)
-        return wanted < 0 ? values->reals[row] > best->real : values->reals[row] < best->real;
+        return wanted == LESS ? values->reals[row] > best->real : values->reals[row] < best->real;
     return slice_compare_padded(vector_text(values, row), best->text) != wanted;
 }
 
@@ -99,11 +106,13 @@ typedef struct {
 } Choice;
 
 static bool choose(Folding *folding, Choice *choice, const Value *value, const Value *key, uint64_t order) {
-    int wanted = folding->expr->aggregate->variant;
-    int verdict = !choice->order ? wanted
-                  : key->kind    ? order_compare(key, &choice->key.value, &folding->evaluator->keys)
-                                 : COMPARE(order, choice->order);
-    if (verdict ? verdict != wanted : order > choice->order)
+    int wanted = folding->expr->aggregate->variant, verdict = wanted;
+    if (choice->order)
+        verdict = key->kind ? order_compare(key, &choice->key.value, &folding->evaluator->keys)
+                            : COMPARE(order, choice->order);
+    /* Of two rows with equal keys, the earlier wins. */
+    bool wins = verdict ? verdict == wanted : order <= choice->order;
+    if (!wins)
         return buffer_check(&folding->evaluator->keys, folding->evaluator->error);
     choice->order = order;
     return hold(folding, &choice->chosen, value) && hold(folding, &choice->key, key);
@@ -158,7 +167,7 @@ static bool take_list_item(Folding *folding, void *state, const Value *item, uin
 
 static bool add_to_list(Folding *folding, void *state, Value *args) {
     ((List *)state)->count++;
-    return !folding->expr->variant || take_list_item(folding, state, args, 1);
+    return !folding->expr->is_distinct || take_list_item(folding, state, args, 1);
 }
 
 static bool finish_list(Folding *folding, void *state, Value *result) {
@@ -178,12 +187,12 @@ static Field list_type(const Field *argument) {
 #define CHOICE sizeof(Choice), aggregate_same_type, add_choice, save_choice, merge_choice, finish_held
 
 const Aggregate choice_aggregates[] = {
-    {"min", 1, EXTREME, .variant = -1},
-    {"max", 1, EXTREME, .variant = 1},
-    {"first", 1, CHOICE, .variant = -1, .sees_nulls = true},
-    {"last", 1, CHOICE, .variant = 1, .sees_nulls = true},
-    {"arg_min", 2, CHOICE, .variant = -1},
-    {"arg_max", 2, CHOICE, .variant = 1},
+    {"min", 1, EXTREME, .variant = LESS},
+    {"max", 1, EXTREME, .variant = GREATER},
+    {"first", 1, CHOICE, .variant = LESS, .sees_nulls = true},
+    {"last", 1, CHOICE, .variant = GREATER, .sees_nulls = true},
+    {"arg_min", 2, CHOICE, .variant = LESS},
+    {"arg_max", 2, CHOICE, .variant = GREATER},
     {"list", 1, sizeof(List), list_type, add_to_list, aggregate_save_count, aggregate_merge_count, finish_list,
      .allows_distinct = true, .sees_nulls = true, .items = ITEMS_IN_ORDER, .take_item = take_list_item},
     {0},

@@ -7,10 +7,14 @@
 enum { LOOK_AHEAD = 32, MANY_GROUPS = 8192, FEW_GROUPS = 64, LANES = 4 };
 
 static bool add_count(Folding *folding, void *state, Value *args) {
-    if (folding->expr->aggregate->variant && !coerce_boolean(folding->evaluator, folding->expr->args[0], args))
-        return false;
-    *(uint64_t *)state += !folding->expr->aggregate->variant || args->integer;
+    (void)folding, (void)args;
+    ++*(uint64_t *)state;
     return true;
+}
+
+static bool add_count_if(Folding *folding, void *state, Value *args) {
+    return coerce_boolean(folding->evaluator, folding->expr->args[0], args) &&
+           (!args->integer || add_count(folding, state, args));
 }
 
 static bool count_many(Folding *folding, Targets *targets, const Vector *values) {
@@ -94,9 +98,11 @@ static bool overflow(const Folding *folding) {
 static bool add_exact(const Folding *folding, Sum *sum, Int128 unscaled, unsigned scale) {
     unsigned own = scale_of(sum);
     Int128 before = exact_part(sum), total;
-    if ((scale != own &&
-         !(scale > own ? number_scale_up(&before, scale - own) : number_scale_up(&unscaled, own - scale))) ||
-        __builtin_add_overflow(before, unscaled, &total))
+    if (scale > own && !number_scale_up(&before, scale - own))
+        return overflow(folding);
+    if (scale < own && !number_scale_up(&unscaled, own - scale))
+        return overflow(folding);
+    if (__builtin_add_overflow(before, unscaled, &total))
         return overflow(folding);
     sum->tally += MAX(scale, own) - own;
     if (!(sum->tally & IS_WIDE) && number_fits_long(total))
@@ -203,10 +209,12 @@ static bool merge_sum(Folding *folding, void *state, Cursor *saved) {
     if (scale > NUMBER_MAX_DIGITS)
         cursor_fail(saved);
     Int128 exact = zigzag_decode(cursor_varint(saved));
-    return saved->failed || (add_exact(folding, sum, exact, scale) &&
-                             (!has_real || (widen(folding, sum, true) &&
-                                            evaluator_check(folding->evaluator,
-                                                            exact_sum_merge(real_part(sum), saved, folding->heap)))));
+    if (saved->failed)
+        return true;
+    if (!add_exact(folding, sum, exact, scale))
+        return false;
+    return !has_real || (widen(folding, sum, true) &&
+                         evaluator_check(folding->evaluator, exact_sum_merge(real_part(sum), saved, folding->heap)));
 }
 
 static bool finish_sum(Folding *folding, void *state, Value *result) {
@@ -235,9 +243,9 @@ static bool finish_sum(Folding *folding, void *state, Value *result) {
 static Field sum_type(const Field *argument) {
     if (argument->kind == KIND_DECIMAL)
         return (Field){.kind = KIND_DECIMAL, .scale = argument->scale};
-    return (Field){.kind = kind_is_real(argument->kind)        ? KIND_DOUBLE
-                           : argument->kind <= KIND_BIGINTEGER ? KIND_BIGINTEGER
-                                                               : KIND_ANY};
+    if (kind_is_real(argument->kind))
+        return (Field){.kind = KIND_DOUBLE};
+    return (Field){.kind = argument->kind <= KIND_BIGINTEGER ? KIND_BIGINTEGER : KIND_ANY};
 }
 
 typedef struct {
@@ -286,7 +294,8 @@ static bool split_sum(ExactSum *sum, double *parts, bool *overflowed, Arena *hea
 static bool finish_deviation(Folding *folding, void *state, Value *result) {
     Moments *moments = state;
     int variant = folding->expr->aggregate->variant;
-    if (moments->count <= (variant & SAMPLE))
+    unsigned lost_freedom = variant & SAMPLE ? 1 : 0;
+    if (moments->count <= lost_freedom)
         return true;
     double values[PARTS], squares[PARTS], count = (double)moments->count;
     bool overflowed = moments->squares.specials && !moments->values.specials;
@@ -298,14 +307,14 @@ static bool finish_deviation(Folding *folding, void *state, Value *result) {
         for (int k = 0; added && k < PARTS; k++)
             added = exact_sum_add_product(&spread, -values[i], values[k], folding->heap);
     }
-    double variance = exact_sum_value(&spread, &overflowed) / (count * (count - (variant & SAMPLE)));
+    double variance = exact_sum_value(&spread, &overflowed) / (count * (count - lost_freedom));
     variance = variance < 0 ? 0 : variance;
     *result = value_double(variant & ROOT ? sqrt(variance) : variance);
     return evaluator_check(folding->evaluator, added) && (!overflowed || overflow(folding));
 }
 
-#define COUNTER \
-    sizeof(uint64_t), aggregate_long_type, add_count, aggregate_save_count, aggregate_merge_count, finish_count
+#define COUNTER(add) \
+    sizeof(uint64_t), aggregate_long_type, add, aggregate_save_count, aggregate_merge_count, .finish = finish_count
 #define SUM_STEPS add_sum, save_sum, merge_sum, finish_sum, .allows_distinct = true, .add_many = sum_many
 #define DEVIATION(name, flags) \
     { \
@@ -314,9 +323,9 @@ static bool finish_deviation(Folding *folding, void *state, Value *result) {
     }
 
 const Aggregate sum_aggregates[] = {
-    {"count", 1, COUNTER, .allows_distinct = true, .add_many = count_many},
-    {"count", 0, COUNTER, .add_many = count_many},
-    {"count_if", 1, COUNTER, .variant = true},
+    {"count", 1, COUNTER(add_count), .allows_distinct = true, .add_many = count_many},
+    {"count", 0, COUNTER(add_count), .add_many = count_many},
+    {"count_if", 1, COUNTER(add_count_if)},
     {"sum", 1, sizeof(Sum), sum_type, SUM_STEPS},
     {"avg", 1, sizeof(Sum), aggregate_double_type, SUM_STEPS, .variant = true},
     DEVIATION("stddev", SAMPLE | ROOT),

@@ -26,10 +26,10 @@ static bool adapt(Evaluator *evaluator, const Expr *expr, Value *text, Kind othe
     if (!kind_is_nested(other) && value_parse(given.text, &type, evaluator->program->zone, text))
         return true;
     *text = given;
-    return kind_is_moment(other) ? coerce_moment(evaluator, expr, text)
-                                 : evaluator_reject(evaluator, expr, text,
-                                                    other == KIND_TIME ? "is not a time of day"
-                                                                       : "cannot be compared with a nested value");
+    if (kind_is_moment(other))
+        return coerce_moment(evaluator, expr, text);
+    return evaluator_reject(evaluator, expr, text,
+                            other == KIND_TIME ? "is not a time of day" : "cannot be compared with a nested value");
 }
 
 static bool is_time_literal(const Expr *expr) { return expr->kind == EXPR_CONSTANT && expr->prepared; }
@@ -88,12 +88,17 @@ bool compare_values(Evaluator *evaluator, const Expr *left, Value a, const Expr 
     return adapted && order_typed(evaluator, left, values[0], values[1], order);
 }
 
+/* The outcomes of the same comparison with its sides swapped. */
+static int mirror(int outcomes) {
+    return (outcomes & IF_EQUAL) | (outcomes & IF_LESS ? IF_GREATER : 0) | (outcomes & IF_GREATER ? IF_LESS : 0);
+}
+
 bool compare_prepare(Program *program, Expr *expr, Error *error) {
     if (expr->args[0]->kind == EXPR_CONSTANT) {
         Expr *constant = expr->args[0];
         expr->args[0] = expr->args[1];
         expr->args[1] = constant;
-        expr->variant = (expr->variant & IF_EQUAL) | (expr->variant & IF_LESS) << 2 | (expr->variant & IF_GREATER) >> 2;
+        expr->variant = mirror(expr->variant);
     }
     Expr *right = expr->args[1];
     Value time;
@@ -252,13 +257,16 @@ bool in_prepare(Program *program, Expr *expr, Error *error) {
     for (uint32_t i = 1; i < expr->count; i++) {
         const Value *value = &expr->args[i]->value;
         bool is_text = value->kind == KIND_STRING;
-        if (expr->args[i]->kind != EXPR_CONSTANT || (value->kind && ((!is_text && !kind_is_exact(value->kind)) ||
-                                                                     (members.count && is_text != members.is_text))))
+        if (expr->args[i]->kind != EXPR_CONSTANT)
             return true;
-        members.has_null |= !value->kind;
-        members.is_text |= is_text;
-        if (value->kind)
-            members.values[members.count++] = *value;
+        if (value->kind == KIND_NULL) {
+            members.has_null = true;
+            continue;
+        }
+        if ((!is_text && !kind_is_exact(value->kind)) || (members.count && is_text != members.is_text))
+            return true;
+        members.is_text = is_text;
+        members.values[members.count++] = *value;
     }
     qsort(members.values, members.count, sizeof *members.values, compare_members);
     expr->prepared = members.count ? arena_copy(program->arena, &members, sizeof members) : NULL;

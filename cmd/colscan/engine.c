@@ -6,30 +6,34 @@
 
 #include <stdlib.h>
 
+static const BoundQuery *find_or_bind(Engine *engine, const Schema *input, Error *error) {
+    BoundQuery **known = BUFFER_ITEMS(&engine->bindings, BoundQuery *);
+    for (size_t i = BUFFER_COUNT(&engine->bindings, BoundQuery *); i-- > 0;)
+        if (known[i]->binding.input == input)
+            return known[i];
+    BoundQuery *bound = ARENA_ARRAY(&engine->arena, BoundQuery, 1);
+    if (!bound) {
+        (void)error_memory(error);
+        return NULL;
+    }
+    if (!query_bind(engine->query, input, engine->first_count, bound, &engine->arena, error))
+        return NULL;
+    buffer_append(&engine->bindings, (const void *)&bound, sizeof(BoundQuery *));
+    return bound;
+}
+
 const BoundQuery *engine_bind(Engine *engine, const Schema *input, Error *error) {
     pthread_mutex_lock(&engine->lock);
-    BoundQuery *found = NULL;
-    for (size_t i = BUFFER_COUNT(&engine->bindings, BoundQuery *); !found && i-- > 0;)
-        if (BUFFER_ITEMS(&engine->bindings, BoundQuery *)[i]->binding.input == input)
-            found = BUFFER_ITEMS(&engine->bindings, BoundQuery *)[i];
-    if (!found) {
-        found = ARENA_ARRAY(&engine->arena, BoundQuery, 1);
-        if (found ? query_bind(engine->query, input, engine->first_count, found, &engine->arena, error)
-                  : error_memory(error))
-            buffer_append(&engine->bindings, (const void *)&found, sizeof(BoundQuery *));
-        else
-            found = NULL;
-    }
+    const BoundQuery *bound = find_or_bind(engine, input, error);
     pthread_mutex_unlock(&engine->lock);
-    return found;
+    return bound;
 }
 
 static bool open_sorter(Engine *engine, Error *error) {
     /* Groups are sorted while their tables or their parts still hold half the memory. */
-    bool groups = engine->query->groups;
+    size_t budget = engine->query->groups ? engine->settings->memory / 2 : engine->settings->memory;
     sorter_close(&engine->sorter);
-    return sorter_open(&engine->sorter, engine->threads, engine->settings->memory / (1 + groups),
-                       engine->settings->output.limit, error);
+    return sorter_open(&engine->sorter, engine->threads, budget, engine->settings->output.limit, error);
 }
 
 bool engine_open(Engine *engine, Settings *settings, Query *query, Sink *sink, const Schema *input, Error *error) {
@@ -92,41 +96,47 @@ static bool make_output(const BoundQuery *bound, Evaluator *evaluator, uint32_t 
 static bool add_to_sort(Engine *engine, unsigned lane, const BoundQuery *bound, Evaluator *evaluator, uint64_t order) {
     const Items *sort = &engine->query->sort;
     uint32_t key_count = engine->query->keys.count;
-    Batch *batch = evaluator->batch, output;
-    SortKey *keys = EVALUATOR_ARRAY(evaluator, SortKey, sort->count + key_count);
-    for (uint32_t k = 0; keys && k < sort->count + key_count && batch->selection.count; k++) {
-        keys[k] = (SortKey){k < sort->count ? (Vector){0} : evaluator->slots[k - sort->count],
-                            k < sort->count && sort->items[k].descending};
-        if ((k < sort->count && !evaluate(evaluator, sort->items[k].expr, batch->selection, &keys[k].values)) ||
-            (!k &&
-             !sort_drop_hopeless(&engine->sorter, lane, keys, &batch->selection, evaluator->arena, evaluator->error)))
+    uint32_t count = sort->count + key_count;
+    Selection *rows = &evaluator->batch->selection;
+    SortKey *keys = EVALUATOR_ARRAY(evaluator, SortKey, count);
+    if (!keys)
+        return false;
+    for (uint32_t k = 0; k < count && rows->count; k++) {
+        keys[k].descending = k < sort->count && sort->items[k].descending;
+        if (k >= sort->count)
+            keys[k].values = evaluator->slots[k - sort->count];
+        else if (!evaluate(evaluator, sort->items[k].expr, *rows, &keys[k].values))
+            return false;
+        if (k == 0 && !sort_drop_hopeless(&engine->sorter, lane, keys, rows, evaluator->arena, evaluator->error))
             return false;
     }
-    return keys && (!batch->selection.count || (make_output(bound, evaluator, key_count, &output) &&
-                                                sort_add_rows(&engine->sorter, lane, &output, keys,
-                                                              sort->count + key_count, order, evaluator->error)));
+    Batch output;
+    return !rows->count || (make_output(bound, evaluator, key_count, &output) &&
+                            sort_add_rows(&engine->sorter, lane, &output, keys, count, order, evaluator->error));
 }
 
 static bool add_to_groups(Engine *engine, Worker *worker, uint64_t order) {
     const Items *items = &engine->query->keys;
     Evaluator *evaluator = &worker->evaluator;
     unsigned index = (unsigned)(worker - engine->workers);
-    Vector *keys = EVALUATOR_ARRAY(evaluator, Vector, items->count + 2);
+    Vector *keys = EVALUATOR_ARRAY(evaluator, Vector, items->count + PART_COLUMNS);
+    if (!keys)
+        return false;
     if (engine->settings->merge) {
-        for (uint32_t k = 0; keys && k < items->count + 2; k++)
+        for (uint32_t k = 0; k < items->count + PART_COLUMNS; k++)
             if (!evaluate_column(evaluator, k, &keys[k]))
                 return false;
-        return keys && grouping_add_parts(&engine->grouping, index, evaluator, keys, order);
+        return grouping_add_parts(&engine->grouping, index, evaluator, keys, order);
     }
     Selection rows = evaluator->batch->selection;
-    for (uint32_t k = 0; keys && k < items->count; k++)
+    for (uint32_t k = 0; k < items->count; k++)
         if (!evaluate(evaluator, items->items[k].expr, rows, &keys[k]))
             return false;
-    for (uint32_t i = 0; keys && engine->streams_windows && engine->closed_before.kind && i < rows.count; i++) {
+    for (uint32_t i = 0; engine->streams_windows && engine->closed_before.kind && i < rows.count; i++) {
         Value window = vector_get(keys, rows.rows[i]);
         engine->has_late_rows |= !window.kind || order_compare(&window, &engine->closed_before, &evaluator->keys) < 0;
     }
-    return keys && grouping_add_rows(&engine->grouping, index, evaluator, keys, order);
+    return grouping_add_rows(&engine->grouping, index, evaluator, keys, order);
 }
 
 /* The evaluator's batch has passed -w. */
@@ -171,14 +181,32 @@ static Step run_batch(Engine *engine, Worker *worker, Job *job, Batch *batch, ui
     Evaluator *evaluator = set_up(engine, worker, job, batch, error);
     if (query->where && !evaluate_filter(evaluator, query->where))
         return STEP_FAILED;
-    return !batch->selection.count ? STEP_OK
-           : query->unnested       ? take_items(engine, worker, job, order)
-                                   : take_rows(engine, worker, job, order);
+    if (!batch->selection.count)
+        return STEP_OK;
+    return query->unnested ? take_items(engine, worker, job, order) : take_rows(engine, worker, job, order);
 }
 
 bool engine_streams_rows(const Engine *engine) {
     return !engine->query->groups && !engine->query->sort.count && !engine->settings->summary &&
            !engine->settings->check;
+}
+
+/* Going row by row makes the output end just before the failing row, wherever the batch began. */
+static Step retry_by_row(Engine *engine, Worker *worker, Job *job, Batch *batch, uint64_t order, Error *error) {
+    /* Columns were loaded only in the rows that were still selected by then. */
+    for (uint32_t i = 0; batch->load && i < batch->schema->count; i++)
+        batch->columns[i].layout = LAYOUT_OMITTED;
+    for (uint32_t i = 0; batch->load && i < batch->schema->count; i++)
+        if (worker->bound->wanted[i] && !batch->load(batch, i, error))
+            return STEP_FAILED;
+    Selection all = batch->selection;
+    Step step = STEP_OK;
+    ArenaMark mark = arena_mark(&job->arena);
+    for (uint32_t i = 0; step == STEP_OK && i < all.count; i++, arena_rewind(&job->arena, mark)) {
+        batch->selection = (Selection){all.rows + i, 1};
+        step = run_batch(engine, worker, job, batch, order, error);
+    }
+    return step;
 }
 
 static Step take(void *context, Job *job, Batch *batch, const Origin *origin, Error *error) {
@@ -194,20 +222,8 @@ static Step take(void *context, Job *job, Batch *batch, const Origin *origin, Er
     Step step = run_batch(engine, worker, job, batch, origin->order, error);
     if (step != STEP_FAILED || worker->has_written || !engine_streams_rows(engine))
         return step;
-    /* Going row by row makes the output end just before the failing row, wherever the batch began. */
-    for (uint32_t i = 0; batch->load && i < batch->schema->count; i++)
-        batch->columns[i].layout = LAYOUT_OMITTED;
     batch->selection = all;
-    for (uint32_t i = 0; batch->load && i < batch->schema->count; i++)
-        if (worker->bound->wanted[i] && !batch->load(batch, i, error))
-            return STEP_FAILED;
-    step = STEP_OK;
-    ArenaMark mark = arena_mark(&job->arena);
-    for (uint32_t i = 0; step == STEP_OK && i < all.count; i++, arena_rewind(&job->arena, mark)) {
-        batch->selection = (Selection){all.rows + i, 1};
-        step = run_batch(engine, worker, job, batch, origin->order, error);
-    }
-    return step;
+    return retry_by_row(engine, worker, job, batch, origin->order, error);
 }
 
 static const bool *find_wanted(void *context, Job *job, const Schema *schema) {
@@ -229,13 +245,15 @@ static Step take_groups(void *context, unsigned worker, Evaluator *evaluator, bo
     const Query *query = engine->query;
     uint32_t as_they_stand = query->keys.count;
     if (engine->settings->partial) {
-        Vector *columns = EVALUATOR_ARRAY(evaluator, Vector, as_they_stand + 3);
+        /* A last column of nulls carries the results' types. */
+        uint32_t given = query->keys.count + PART_COLUMNS;
+        as_they_stand = given + 1;
+        Vector *columns = EVALUATOR_ARRAY(evaluator, Vector, as_they_stand);
         if (!columns)
             return STEP_FAILED;
-        memcpy(columns, evaluator->slots, (as_they_stand + 2) * sizeof *columns);
-        columns[as_they_stand + 2] = vector_null(false);
+        memcpy(columns, evaluator->slots, given * sizeof *columns);
+        columns[given] = vector_null(false);
         evaluator->slots = columns;
-        as_they_stand += 3;
     } else if (query->having && !evaluate_filter(evaluator, query->having)) {
         return STEP_FAILED;
     } else if (query->keys.count && (!ordered || query->sort.count)) {

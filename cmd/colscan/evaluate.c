@@ -54,7 +54,9 @@ CPU_CLONES(Selection, narrow, (Selection rows, const uint8_t *truth, uint8_t wan
 
 /* Later operands see only the rows that are still undecided, which guards them from errors. */
 static bool test_chain(Evaluator *evaluator, const Expr *expr, Selection rows, uint8_t *truth) {
-    uint8_t decisive = expr->kind == EXPR_OR, *next = evaluator_allocate(evaluator, selection_extent(rows));
+    uint8_t decisive = expr->kind == EXPR_OR ? TRUTH_TRUE : TRUTH_FALSE;
+    uint8_t neutral = expr->kind == EXPR_OR ? TRUTH_FALSE : TRUTH_TRUE;
+    uint8_t *next = evaluator_allocate(evaluator, selection_extent(rows));
     uint32_t *open = EVALUATOR_ARRAY(evaluator, uint32_t, rows.count);
     if (!next || !open || !evaluate_truth(evaluator, expr->args[0], rows, truth))
         return false;
@@ -64,7 +66,7 @@ static bool test_chain(Evaluator *evaluator, const Expr *expr, Selection rows, u
             return false;
         for (uint32_t i = 0; i < rows.count; i++) {
             uint32_t row = rows.rows[i];
-            truth[row] = next[row] == !decisive ? truth[row] : next[row];
+            truth[row] = next[row] == neutral ? truth[row] : next[row];
         }
     }
     return true;
@@ -222,9 +224,7 @@ static bool evaluate_directly(Evaluator *evaluator, const Expr *expr, Selection 
     case EXPR_SLOT:
     case EXPR_UNNEST: *result = evaluator->slots[expr->slot]; return true;
     case EXPR_COALESCE:
-        /* Of the two readings of a dotted name, usually only the second exists. */
-        if (expr->count == 2 && expr->args[0]->kind == EXPR_COLUMN &&
-            evaluator->binding->places[expr->args[0]->slot] == NO_COLUMN)
+        if (binding_reads_field(evaluator->binding, expr))
             return evaluate(evaluator, expr->args[1], rows, result);
         return evaluate_choice(evaluator, expr, rows, result);
     case EXPR_CASE: return evaluate_choice(evaluator, expr, rows, result);

@@ -44,7 +44,7 @@ static const char *operation_name(const Expr *expr) {
     };
     switch (expr->kind) {
     case EXPR_COMPARE: return comparisons[expr->variant];
-    case EXPR_LIKE: return expr->variant ? "ilike" : "like";
+    case EXPR_LIKE: return expr->ignores_case ? "ilike" : "like";
     case EXPR_CALL: return expr->function->name;
     case EXPR_AGGREGATE: return expr->aggregate->name;
     default: return names[expr->kind];
@@ -62,8 +62,7 @@ void expr_print(Buffer *out, const Expr *expr) {
     } else if (expr->kind == EXPR_SLOT) {
         buffer_printf(out, "#%u", expr->slot);
     } else {
-        buffer_printf(out, "%s(%s", operation_name(expr),
-                      expr->kind == EXPR_AGGREGATE && expr->variant ? "distinct " : "");
+        buffer_printf(out, "%s(%s", operation_name(expr), expr->is_distinct ? "distinct " : "");
         for (uint32_t i = 0; i < expr->count; i++) {
             buffer_append_string(out, i ? "," : "");
             expr_print(out, expr->args[i]);
@@ -79,16 +78,21 @@ void expr_print(Buffer *out, const Expr *expr) {
 static bool same_constant(const Value *a, const Value *b) {
     if (a->kind != b->kind || a->scale != b->scale || a->wide != b->wide)
         return false;
-    return value_has_text(a)       ? slice_equal(a->text, b->text)
-           : kind_is_real(a->kind) ? !real_compare(a->real, b->real)
-                                   : a->integer == b->integer;
+    if (value_has_text(a))
+        return slice_equal(a->text, b->text);
+    return kind_is_real(a->kind) ? real_compare(a->real, b->real) == 0 : a->integer == b->integer;
+}
+
+/* Leaves out the arguments. */
+static bool same_node(const Expr *a, const Expr *b) {
+    return a->kind == b->kind && a->variant == b->variant && a->ignores_case == b->ignores_case &&
+           a->is_distinct == b->is_distinct && a->function == b->function && a->aggregate == b->aggregate &&
+           (a->kind != EXPR_SLOT || a->slot == b->slot) && same_constant(&a->value, &b->value) &&
+           type_equal(&a->type, &b->type) && memcmp(&a->interval, &b->interval, sizeof a->interval) == 0;
 }
 
 bool expr_equal(const Expr *a, const Expr *b) {
-    if (a->kind != b->kind || a->variant != b->variant || a->count != b->count || a->function != b->function ||
-        a->aggregate != b->aggregate || (a->kind == EXPR_SLOT && a->slot != b->slot) ||
-        !same_constant(&a->value, &b->value) || !type_equal(&a->type, &b->type) ||
-        memcmp(&a->interval, &b->interval, sizeof a->interval) != 0)
+    if (a->count != b->count || !same_node(a, b))
         return false;
     for (uint32_t i = 0; i < a->count; i++)
         if (!expr_equal(a->args[i], b->args[i]))

@@ -38,8 +38,10 @@ typedef struct Expr Expr;
 
 struct Expr {
     ExprKind kind;
-    int variant;  /* also: whether `like` ignores case, and whether an aggregate is distinct */
-    Slice source; /* as it was typed */
+    int variant;       /* of a comparison or a column */
+    bool ignores_case; /* `ilike` */
+    bool is_distinct;  /* of an aggregate */
+    Slice source;      /* as it was typed */
     Expr **args;
     uint32_t count, depth;
     Value value; /* a constant; a column's name */

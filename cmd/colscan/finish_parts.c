@@ -8,8 +8,10 @@ typedef struct {
     Finisher finisher;
     GroupTable single; /* the states of the group in hand */
     Buffer key, key_texts, item_text, bytes;
-    bool has_part, stays;
-    uint64_t part, item_count;
+    bool has_part;
+    bool stays;    /* the group's window is still open, so it goes back into a table */
+    uint64_t part; /* see group_table_save */
+    uint64_t item_count;
     Value item;
 } Passage;
 
@@ -30,15 +32,15 @@ static bool take_item(Passage *passage, Value item) {
         return put_part(passage);
     }
     void *state = group_table_state(single, index, 0);
-    return folding.expr->variant ? folding.expr->aggregate->add(&folding, state, &item)
-                                 : folding.expr->aggregate->take_item(&folding, state, &item, passage->item_count);
+    return folding.expr->is_distinct ? folding.expr->aggregate->add(&folding, state, &item)
+                                     : folding.expr->aggregate->take_item(&folding, state, &item, passage->item_count);
 }
 
 static bool end_item(Passage *passage) {
     if (!aggregate_items_are_ordered(passage->single.aggregates[passage->part - 1]))
         return take_item(passage, passage->item);
     bool taken = true;
-    for (Cursor values = cursor_over(slice_from(passage->item.text, 8));
+    for (Cursor values = cursor_over(slice_from(passage->item.text, ITEM_ORDER_SIZE));
          taken && cursor_left(&values) && !passage->finisher.is_satisfied;)
         taken = take_item(passage, value_decode(&values));
     return taken;
@@ -46,10 +48,12 @@ static bool end_item(Passage *passage) {
 
 /* Ends the run of records that had the same key. */
 static bool end_part(Passage *passage) {
-    if (!passage->has_part || passage->stays || (!passage->part && !passage->finisher.output->partial))
+    if (!passage->has_part || passage->stays)
         return true;
     if (passage->part)
         return end_item(passage);
+    if (!passage->finisher.output->partial)
+        return true;
     passage->bytes.size = 0;
     group_table_save(&passage->single, 0, (Folding){.evaluator = &passage->finisher.evaluator, .portable = true},
                      &passage->bytes);
@@ -84,6 +88,11 @@ static void take_values(Cursor *payload, bool is_first, Value *values, uint32_t 
     payload->at = payload->end - cursor_left(&copy);
 }
 
+static bool window_is_open(Finisher *finisher) {
+    const Value *window = &finisher->keys[0], *before = finisher->output->before;
+    return before && window->kind != KIND_NULL && order_compare(window, before, &finisher->evaluator.keys) >= 0;
+}
+
 static bool take_record(Passage *passage, Record record) {
     Evaluator *evaluator = &passage->finisher.evaluator;
     Cursor payload = cursor_over(record.payload);
@@ -97,12 +106,10 @@ static bool take_record(Passage *passage, Record record) {
         passage->key.size = passage->item_count = 0;
         buffer_append_slice(&passage->key, record.key);
     }
-    if (!part)
+    if (!part) {
         take_values(&payload, is_first, passage->finisher.keys, passage->finisher.key_count, &passage->key_texts);
-    if (!part && passage->finisher.output->before)
-        passage->stays =
-            passage->finisher.keys[0].kind &&
-            order_compare(&passage->finisher.keys[0], passage->finisher.output->before, &evaluator->keys) >= 0;
+        passage->stays = window_is_open(&passage->finisher);
+    }
     if (!evaluator_check(evaluator, !passage->key.failed && !passage->key_texts.failed))
         return false;
     if (part && !passage->stays) {

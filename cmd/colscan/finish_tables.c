@@ -11,8 +11,8 @@ enum { TASK_GROUPS = 16 * 1024, LOOK_AHEAD = 8 };
 
 typedef struct {
     Finisher finisher;
-    GroupTable view;
-    Arena arena; /* for the keys that are being looked up */
+    GroupTable view; /* the states that it changed may borrow from it, so it stays open to the end */
+    Arena arena;     /* for the keys that are being looked up */
     Buffer saved;
 } Worker;
 
@@ -41,21 +41,28 @@ static const uint32_t *find_groups(Worker *worker, GroupTable *all, const GroupT
             values[(size_t)k * count + row] = value_copy(&keys[k]);
     }
     Batch batch;
-    return evaluator_check(&finder, values && batch_from_values(&batch, &(Schema){.count = table->key_count}, values,
-                                                                count, count, &worker->arena))
-               ? group_table_find_all(all, &finder, batch.columns, batch.selection)
-               : NULL;
+    Schema schema = {.count = table->key_count};
+    if (!evaluator_check(&finder, values && batch_from_values(&batch, &schema, values, count, count, &worker->arena)))
+        return NULL;
+    return group_table_find_all(all, &finder, batch.columns, batch.selection);
 }
 
-/* Returns where each group went. The states are fetched ahead, since each is a cache miss. */
+/* Each state is a cache miss, and may lie across two lines. */
+ALWAYS_INLINE void prefetch_states(const GroupTable *table, uint32_t group) {
+    for (uint32_t i = 0; group != KEY_UNKNOWN && i < table->aggregate_count; i++) {
+        const uint8_t *state = group_table_state(table, i, group);
+        __builtin_prefetch(state, 1);
+        __builtin_prefetch(state + table->aggregates[i]->aggregate->state_size - 1, 1);
+    }
+}
+
+/* Returns where each group went, which is KEY_UNKNOWN if `all` is a view and lacks it. */
 static const uint32_t *merge_groups(Worker *worker, GroupTable *all, const GroupTable *table, uint32_t first,
                                     uint32_t count) {
     Folding folding = {.evaluator = &worker->finisher.evaluator};
     const uint32_t *places = find_groups(worker, all, table, first, count);
     for (uint32_t row = 0; places && row < count; row++) {
-        uint32_t ahead = places[MIN(row + LOOK_AHEAD, count - 1)];
-        for (uint32_t i = 0; ahead != KEY_UNKNOWN && i < all->aggregate_count; i++)
-            prefetch_state(group_table_state(all, i, ahead), all->aggregates[i]->aggregate->state_size);
+        prefetch_states(all, places[MIN(row + LOOK_AHEAD, count - 1)]);
         if (places[row] == KEY_UNKNOWN)
             continue;
         worker->saved.size = 0;
@@ -95,6 +102,7 @@ static bool merge_pair(void *context, size_t pair, unsigned index, Error *error)
     return merged;
 }
 
+/* No two of the source's groups have the same keys, so no two threads change the same state through their views. */
 static bool put_some(void *context, size_t task, unsigned index, Error *error) {
     Finishing *finishing = context;
     Worker *worker = worker_for(finishing, index, error);
@@ -127,6 +135,7 @@ static bool put_all(Finishing *finishing, GroupTable *table, Error *error) {
     return put;
 }
 
+/* Empties the smaller of the last two tables, and leaves the larger in `all`. */
 static bool put_or_merge(Finishing *finishing, GroupTable *all, GroupTable *table, Error *error) {
     put_larger_first(all, table);
     if (!group_table_prepare_views(all, table))
@@ -143,10 +152,12 @@ static bool put_or_merge(Finishing *finishing, GroupTable *all, GroupTable *tabl
 static bool finish_all(Finishing *finishing, Error *error) {
     GroupTable *tables = finishing->grouping->tables;
     unsigned count = finishing->grouping->table_count;
-    for (finishing->distance = 1; 2 * finishing->distance < count; finishing->distance *= 2)
-        if (!pool_for_each(merge_pair, (count + finishing->distance - 1) / (2 * finishing->distance), finishing,
-                           group_table_memory(tables) > MIB ? count : 1, error))
+    for (finishing->distance = 1; 2 * finishing->distance < count; finishing->distance *= 2) {
+        unsigned tables_left = (count + finishing->distance - 1) / finishing->distance;
+        unsigned threads = group_table_memory(tables) > MIB ? count : 1;
+        if (!pool_for_each(merge_pair, tables_left / 2, finishing, threads, error))
             return false;
+    }
     return (count == 1 || put_or_merge(finishing, tables, tables + finishing->distance, error)) &&
            group_table_add_distinct(tables, &worker_for(finishing, 0, error)->finisher.evaluator) &&
            put_all(finishing, tables, error);
@@ -161,7 +172,7 @@ bool finish_tables(Grouping *grouping, const GroupOutput *output, Error *error) 
         finished = finisher_open(&workers[i].finisher, grouping->tables, output, i, error);
         workers[i].finisher.is_ordered = !grouping->tables->key_count;
     }
-    finished = finished && finish_all(&(Finishing){grouping, workers, .distance = 1}, error);
+    finished = finished && finish_all(&(Finishing){.grouping = grouping, .workers = workers}, error);
     for (Worker *worker = workers; worker < workers + grouping->table_count; worker++) {
         finisher_close(&worker->finisher);
         group_table_close_view(&worker->view);

@@ -6,13 +6,19 @@ enum { BATCH_TEXT = 1024 * 1024, BATCH_ROWS = 1024 };
 
 bool finisher_open(Finisher *finisher, const GroupTable *model, const GroupOutput *output, unsigned worker,
                    Error *error) {
-    uint32_t width = model->key_count + (output->partial ? 2 : model->aggregate_count);
-    *finisher = (Finisher){output,
-                           worker,
-                           {output->program, output->binding, .arena = &finisher->arena, .error = error},
-                           .key_count = model->key_count,
-                           .width = width,
-                           .most_rows = MIN(batch_row_limit(width), (uint32_t)BATCH_ROWS)};
+    uint32_t width = model->key_count + (output->partial ? PART_COLUMNS : model->aggregate_count);
+    *finisher = (Finisher){
+        .output = output,
+        .worker = worker,
+        .evaluator = {.program = output->program,
+                      .binding = output->binding,
+                      .arena = &finisher->arena,
+                      .error = error},
+        .key_count = model->key_count,
+        .width = width,
+        .most_rows = MIN(batch_row_limit(width), (uint32_t)BATCH_ROWS),
+    };
+    /* The extra row is for the keys in hand. */
     finisher->values = calloc(((size_t)finisher->most_rows + 1) * width + 1, sizeof(Value));
     if (!finisher->values)
         return error_memory(error);
@@ -61,7 +67,9 @@ static bool end_row(Finisher *finisher) {
     for (uint32_t k = 0; k < finisher->key_count; k++)
         if (!put_value(finisher, k, &finisher->keys[k], &finisher->output->types[k]))
             return false;
-    return (++finisher->rows < finisher->most_rows && finisher->text_size < BATCH_TEXT) || finisher_flush(finisher);
+    finisher->rows++;
+    bool is_full = finisher->rows == finisher->most_rows || finisher->text_size >= BATCH_TEXT;
+    return !is_full || finisher_flush(finisher);
 }
 
 bool finisher_put_results(Finisher *finisher, const GroupTable *table, uint32_t group) {

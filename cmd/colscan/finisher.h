@@ -13,7 +13,8 @@ typedef struct {
     Value *values; /* by column, then by row */
     Value *keys;   /* of the group in hand */
     size_t text_size;
-    bool is_ordered, is_satisfied;
+    bool is_ordered;   /* see GroupOutput */
+    bool is_satisfied; /* no more groups are wanted */
 } Finisher;
 
 /* Close it either way. */

@@ -9,9 +9,9 @@ static bool to_exact(Value number, const Field *type, Value *result) {
     uint8_t text[NUMBER_TEXT_MAX];
     if (kind_is_real(number.kind)) {
         /* As in DuckDB, a float rounds to the even integer, and to a decimal by way of its scale. */
-        double real = type->scale == SCALE_VARIES  ? number.real
-                      : type->kind == KIND_DECIMAL ? round(number.real * (double)number_power(type->scale))
-                                                   : nearbyint(number.real);
+        double real = number.real;
+        if (type->scale != SCALE_VARIES)
+            real = type->kind == KIND_DECIMAL ? round(real * (double)number_power(type->scale)) : nearbyint(real);
         if (!(fabs(real) < 1e38))
             return false;
         if (type->scale == SCALE_VARIES)

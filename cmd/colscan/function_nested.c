@@ -1,5 +1,4 @@
 /* Reaching into structs, lists and maps, and into JSON text. What is not there is null. */
-#include "base/text.h"
 #include "colscan/compare.h"
 #include "colscan/function.h"
 
@@ -177,16 +176,20 @@ static bool compile_path(Program *program, Expr *expr, Error *error) {
     return expr->prepared || error_memory(error);
 }
 
+/* The value without the blanks around it. Empty if the text is not exactly one valid value. */
+static Slice only_value(Slice text) {
+    const uint8_t *end = text.data + text.size, *start = json_skip_blanks(text.data, end);
+    const uint8_t *stop = json_skip_value(start, end);
+    return slice_between(start, stop && json_skip_blanks(stop, end) == end ? stop : start);
+}
+
 static bool json_extract_string(Call *call, Value *result) {
     const Path *path = call->expr->prepared;
-    Slice text = call->args[0].text;
-    const uint8_t *end = text.data + text.size, *start = json_skip_blanks(text.data, end),
-                  *stop = json_skip_value(start, end);
-    if (!stop || json_skip_blanks(stop, end) != end)
+    Slice text = only_value(call->args[0].text);
+    if (!text.size)
         return evaluator_reject(call->evaluator, call->expr->args[0], &call->args[0],
                                 "is not valid JSON; guard it with json_valid");
-    bool sound =
-        evaluator_check(call->evaluator, json_to_value(slice_between(start, stop), result, call->evaluator->arena));
+    bool sound = evaluator_check(call->evaluator, json_to_value(text, result, call->evaluator->arena));
     for (const PathStep *step = path->steps; sound && step < path->steps + path->count; step++) {
         if (result->kind == KIND_JSON && !json_items(result->text).is_object)
             sound = find_element(call, *result, step->index, result);
@@ -203,9 +206,7 @@ static bool json_extract_string(Call *call, Value *result) {
 }
 
 static bool json_valid(Call *call, Value *result) {
-    const uint8_t *end = call->args[0].text.data + call->args[0].text.size,
-                  *stop = json_skip_value(call->args[0].text.data, end);
-    *result = value_boolean(stop && json_skip_blanks(stop, end) == end);
+    *result = value_boolean(only_value(call->args[0].text).size > 0);
     return true;
 }
 

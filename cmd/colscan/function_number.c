@@ -6,11 +6,13 @@
 enum { ADD = '+', SUBTRACT = '-', MULTIPLY = '*', DIVIDE = '/', QUOTIENT = 'q', REMAINDER = '%' };
 
 static double real_arithmetic(int operation, double a, double b) {
-    return operation == ADD         ? a + b
-           : operation == SUBTRACT  ? a - b
-           : operation == MULTIPLY  ? a * b
-           : operation == REMAINDER ? fmod(a, b)
-                                    : a / b;
+    switch (operation) {
+    case ADD: return a + b;
+    case SUBTRACT: return a - b;
+    case MULTIPLY: return a * b;
+    case REMAINDER: return fmod(a, b);
+    default: return a / b;
+    }
 }
 
 static bool exact_arithmetic(int operation, Value a, Value b, Value *result) {
@@ -169,6 +171,15 @@ static double round_real(int variant, double real, int digits) {
     return isfinite(rounded) ? rounded : real;
 }
 
+/* What to add to a quotient that was cut towards zero, and left `rest`. */
+static int rounding_step(int variant, Int128 rest, Int128 unit) {
+    if (variant == FLOOR)
+        return rest < 0 ? -1 : 0;
+    if (variant == CEILING)
+        return rest > 0 ? 1 : 0;
+    return MAX(rest, -rest) >= unit / 2 ? COMPARE(rest, 0) : 0;
+}
+
 static bool round_number(Call *call, Value *result) {
     Int128 wanted = call->expr->count > 1 ? call->args[1].integer : 0;
     int digits = (int)MIN(MAX(wanted, -NUMBER_MAX_DIGITS), NUMBER_MAX_DIGITS);
@@ -184,10 +195,7 @@ static bool round_number(Call *call, Value *result) {
     if (digits >= result->scale)
         return true;
     Int128 unit = number_power((unsigned)(result->scale - digits)), rest = result->integer % unit;
-    int step = call->variant == FLOOR     ? -(rest < 0)
-               : call->variant == CEILING ? rest > 0
-                                          : (rest >= unit / 2) - (rest <= -unit / 2);
-    result->integer = result->integer / unit + step;
+    result->integer = result->integer / unit + rounding_step(call->variant, rest, unit);
     result->scale = (uint8_t)MAX(digits, 0);
     return (number_scale_up(&result->integer, (unsigned)MAX(-digits, 0)) &&
             value_in_range(result->kind, result->integer, result->scale)) ||

@@ -112,10 +112,10 @@ static bool compile_subnet(Program *program, Expr *expr, Error *error) {
     Subnet subnet;
     unsigned bits;
     bool parsed = parse_address(slash ? slice_between(text.data, slash) : text, &subnet.address, &bits);
-    int64_t length = !parsed                               ? -1
-                     : !slash                              ? (int64_t)bits
-                     : end - slash > 1 && end - slash <= 4 ? number_parse_short(slash + 1, (size_t)(end - slash - 1))
-                                                           : -1;
+    int64_t length = parsed && !slash ? (int64_t)bits : -1;
+    size_t digits = slash ? (size_t)(end - slash - 1) : 0;
+    if (parsed && digits >= 1 && digits <= 3)
+        length = number_parse_short(slash + 1, digits);
     if (length < 0 || length > bits)
         return error_usage(error, "'%s' is not a subnet such as 10.0.0.0/8 or 2001:db8::/32", text_excerpt(text).text);
     subnet.mask = bits - length == 128 ? 0 : ~(Uint128)0 << (bits - length);

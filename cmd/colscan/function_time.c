@@ -1,10 +1,11 @@
 /* Functions of dates and times. An instant's calendar is that of --tz. */
-#include "base/text.h"
 #include "colscan/function.h"
 
 #include <math.h>
 
-enum { MICROSECONDS = 1000000, BUCKET_ORIGIN_DAY = 10959 /* Monday, 2000-01-03, as in DuckDB */ };
+enum { MICROSECONDS = 1000000 };
+/* As in DuckDB, months count from January 2000, and shorter spans from Monday, 2000-01-03. */
+enum { BUCKET_ORIGIN_YEAR = 2000, BUCKET_ORIGIN_DAY = 10959 };
 
 /* A moment on its wall clock. */
 typedef struct {
@@ -40,7 +41,8 @@ static bool bucket_start(const Call *call, const Value *moment, Interval width, 
     Kind kind = timestamp_kind(moment->kind);
     if (width.months) {
         Date date = calendar_from_days(floor_divide(wall.seconds, SECONDS_PER_DAY));
-        int64_t months = floor_divide((date.year - 2000) * 12 + date.month - 1, width.months) * width.months + 24000;
+        int64_t since = (date.year - BUCKET_ORIGIN_YEAR) * 12 + date.month - 1;
+        int64_t months = floor_divide(since, width.months) * width.months + BUCKET_ORIGIN_YEAR * 12;
         return give(call, value_counted(kind, zone_to_instant(wall.zone, month_start(months) * SECONDS_PER_DAY), 0),
                     result);
     }
@@ -48,10 +50,9 @@ static bool bucket_start(const Call *call, const Value *moment, Interval width, 
             origin = (int64_t)BUCKET_ORIGIN_DAY * SECONDS_PER_DAY;
     if (size % MICROSECONDS) {
         Int128 since = (Int128)(wall.seconds - origin) * MICROSECONDS + wall.nanoseconds / 1000;
-        return give(call,
-                    value_counted(
-                        kind, since - (since % size + size) % size + (Int128)(origin - wall.offset) * MICROSECONDS, 6),
-                    result);
+        Int128 into_bucket = (since % size + size) % size;
+        Int128 start = since - into_bucket + (Int128)(origin - wall.offset) * MICROSECONDS;
+        return give(call, value_counted(kind, start, 6), result);
     }
     size /= MICROSECONDS;
     int64_t start = floor_divide(wall.seconds - origin, size) * size + origin;
@@ -105,7 +106,8 @@ static bool prepare_width(Program *program, Expr *expr, Error *error) {
 
 static Field infer_timestamp(const Binding *binding, const Expr *expr, Arena *arena) {
     (void)arena;
-    Kind kind = function_argument_type(binding, expr, expr->function->prepare == prepare_width)->kind;
+    bool width_is_first = expr->function->prepare == prepare_width;
+    Kind kind = function_argument_type(binding, expr, width_is_first ? 1 : 0)->kind;
     return function_plain_type(kind_is_moment(kind) ? timestamp_kind(kind) : KIND_TIMESTAMP);
 }
 
@@ -139,13 +141,16 @@ bool time_arithmetic(Call *call, Value *result) {
     Value *args = call->args;
     Expr *const *exprs = call->expr->args;
     bool adds = call->variant == '+';
-    int other = kind_is_moment(args[0].kind);
+    int moment = kind_is_moment(args[0].kind) ? 0 : 1, other = 1 - moment;
     Value days = args[other];
-    if (args[!other].kind == KIND_DATE && (adds || other) &&
-        (kind_is_integer(days.kind) || (kind_is_text(days.kind) && value_parse_number(args[other].text, &days))))
-        return coerce_integer(call->evaluator, exprs[other], &days) &&
-               give(call, value_counted(KIND_DATE, args[!other].integer + (adds ? days.integer : -days.integer), 0),
-                    result);
+    bool moves_date = args[moment].kind == KIND_DATE && (adds || moment == 0);
+    if (moves_date &&
+        (kind_is_integer(days.kind) || (kind_is_text(days.kind) && value_parse_number(args[other].text, &days)))) {
+        if (!coerce_integer(call->evaluator, exprs[other], &days))
+            return false;
+        Int128 day = args[moment].integer + (adds ? days.integer : -days.integer);
+        return give(call, value_counted(KIND_DATE, day, 0), result);
+    }
     if (adds || kind_is_number(args[other].kind))
         return error_usage(call->evaluator->error,
                            "%.*s: a time moves by an interval, as in time + interval '5 minutes'",
@@ -158,11 +163,8 @@ bool time_arithmetic(Call *call, Value *result) {
         args[0].kind == KIND_TIMESTAMP || args[1].kind == KIND_TIMESTAMP ? call->evaluator->program->zone : NULL;
     Value a = value_to_instant(&args[0], zone), b = value_to_instant(&args[1], zone);
     unsigned scale = MAX(a.scale, b.scale);
-    return give(call,
-                value_counted(KIND_DECIMAL,
-                              a.integer * number_powers[scale - a.scale] - b.integer * number_powers[scale - b.scale],
-                              scale),
-                result);
+    Int128 difference = a.integer * number_powers[scale - a.scale] - b.integer * number_powers[scale - b.scale];
+    return give(call, value_counted(KIND_DECIMAL, difference, scale), result);
 }
 
 enum { YEAR, MONTH, DAY, HOUR, MINUTE, SECOND, WEEKDAY };

@@ -2,15 +2,24 @@
 
 #include <stdlib.h>
 
+static bool aggregate_has_items(const Expr *aggregate) {
+    return aggregate->is_distinct || aggregate->aggregate->items != ITEMS_NONE;
+}
+
+/* The pairs follow the keys in one array. */
+static uint32_t keys_and_pairs(const GroupTable *table) { return 2 * table->key_count; }
+
 bool group_table_open(GroupTable *table, uint32_t key_count, Expr *const *aggregates, uint32_t aggregate_count,
                       size_t budget, Error *error) {
     Keys *keys = calloc(2 * key_count + 1, sizeof *keys);
-    *table = (GroupTable){aggregates,
-                          key_count,
-                          aggregate_count,
-                          keys,
-                          keys ? keys + key_count : NULL,
-                          .columns = calloc(aggregate_count + 1, sizeof(AggregateColumn))};
+    *table = (GroupTable){
+        .aggregates = aggregates,
+        .key_count = key_count,
+        .aggregate_count = aggregate_count,
+        .keys = keys,
+        .pairs = keys ? keys + key_count : NULL,
+        .columns = calloc(aggregate_count + 1, sizeof(AggregateColumn)),
+    };
     if (!keys || !table->columns)
         return error_memory(error);
     size_t direct_limit = MIN(budget / 32 / (key_count + aggregate_count + 1), 4 * MIB);
@@ -22,7 +31,7 @@ bool group_table_open(GroupTable *table, uint32_t key_count, Expr *const *aggreg
 }
 
 void group_table_clear(GroupTable *table) {
-    for (uint32_t i = 0; table->keys && i < 2 * table->key_count; i++)
+    for (uint32_t i = 0; table->keys && i < keys_and_pairs(table); i++)
         keys_free(&table->keys[i]);
     for (uint32_t i = 0; table->columns && i < table->aggregate_count; i++) {
         buffer_free(&table->columns[i].states);
@@ -43,7 +52,7 @@ void group_table_close(GroupTable *table) {
 
 size_t group_table_memory(const GroupTable *table) {
     size_t size = table->heap.size;
-    for (uint32_t i = 0; i < 2 * table->key_count; i++)
+    for (uint32_t i = 0; i < keys_and_pairs(table); i++)
         size += keys_memory(&table->keys[i]);
     for (const AggregateColumn *column = table->columns; column < table->columns + table->aggregate_count; column++)
         size += column->states.size + column->counts.size + keys_memory(&column->values) + keys_memory(&column->pairs);
@@ -56,13 +65,18 @@ static bool extend_zeroed(Buffer *buffer, size_t size) {
     return !buffer->failed;
 }
 
+static uint32_t count_groups(const GroupTable *table) {
+    if (!table->key_count)
+        return 1;
+    return table->key_count == 1 ? table->keys[0].count : table->pairs[table->key_count - 1].count;
+}
+
 /* Gives the groups that were just found their states. */
 static bool settle_groups(GroupTable *table, Error *error) {
-    uint32_t keys = table->key_count;
     bool sound = true;
-    for (uint32_t i = 0; i < 2 * keys; i++)
+    for (uint32_t i = 0; i < keys_and_pairs(table); i++)
         sound &= !table->keys[i].failed;
-    uint32_t count = !keys ? 1 : keys == 1 ? table->keys[0].count : table->pairs[keys - 1].count;
+    uint32_t count = count_groups(table);
     for (uint32_t i = 0; sound && count > table->count && i < table->aggregate_count; i++)
         sound = extend_zeroed(&table->columns[i].states, count * table->aggregates[i]->aggregate->state_size);
     table->count = sound ? count : table->count;
@@ -84,12 +98,13 @@ uint32_t *group_table_find_all(GroupTable *table, Evaluator *evaluator, const Ve
 }
 
 bool group_table_prepare_views(GroupTable *table, const GroupTable *other) {
-    bool possible = table->key_count;
+    bool possible = table->key_count > 0;
+    /* Text of two kinds would change a key's kind, and items would be added: a view can do neither. */
     for (uint32_t k = 0; k < table->key_count; k++)
         possible &= __builtin_popcount(table->keys[k].text_kinds | other->keys[k].text_kinds) <= 1;
     for (uint32_t i = 0; i < table->aggregate_count; i++)
         possible &= !aggregate_has_items(table->aggregates[i]);
-    for (uint32_t k = 0; k < 2 * table->key_count; k++)
+    for (uint32_t k = 0; k < keys_and_pairs(table); k++)
         possible = possible && keys_prepare_views(&table->keys[k]);
     return possible;
 }
@@ -97,17 +112,17 @@ bool group_table_prepare_views(GroupTable *table, const GroupTable *other) {
 bool group_table_open_view(GroupTable *view, const GroupTable *table, Error *error) {
     *view = *table;
     view->heap = (Arena){0};
-    view->keys = calloc(2 * (size_t)table->key_count, sizeof(Keys));
+    view->keys = calloc(keys_and_pairs(table), sizeof(Keys));
     if (!view->keys)
         return error_memory(error);
     view->pairs = view->keys + table->key_count;
-    for (uint32_t k = 0; k < 2 * table->key_count; k++)
+    for (uint32_t k = 0; k < keys_and_pairs(table); k++)
         view->keys[k] = keys_view(&table->keys[k]);
     return true;
 }
 
 void group_table_close_view(GroupTable *view) {
-    for (uint32_t k = 0; view->keys && k < 2 * view->key_count; k++)
+    for (uint32_t k = 0; view->keys && k < keys_and_pairs(view); k++)
         keys_free_view(&view->keys[k]);
     free(view->keys);
     arena_free(&view->heap);
@@ -152,7 +167,7 @@ static bool add_items(AggregateColumn *column, Evaluator *evaluator, const Targe
 
 static void start_ordered_item(Evaluator *evaluator, uint64_t order) {
     evaluator->text.size = 0;
-    buffer_append_number(&evaluator->text, __builtin_bswap64(order), 8);
+    buffer_append_number(&evaluator->text, __builtin_bswap64(order), ITEM_ORDER_SIZE);
 }
 
 /* A group's values in one batch make one item, or several if another group takes its slot between them. */
@@ -218,7 +233,7 @@ static bool add_to_aggregate(AggregateColumn *column, Folding *folding, Targets 
         !evaluator_check(evaluator, vector_drop_nulls(&args[0], &targets.rows, evaluator->arena)))
         return false;
     /* Distinct values reach the aggregate only at the end, once each. */
-    if (expr->variant)
+    if (expr->is_distinct)
         return add_items(column, evaluator, &targets, &args[0]);
     if (aggregate->add_many && !(evaluator_check(evaluator, vector_flatten(&args[0], targets.rows, evaluator->arena)) &&
                                  aggregate->add_many(folding, &targets, &args[0])))

@@ -22,13 +22,11 @@ typedef struct {
     Arena heap;
 } GroupTable;
 
-static inline bool aggregate_has_items(const Expr *aggregate) {
-    return aggregate->variant || aggregate->aggregate->items;
-}
+enum { ITEM_ORDER_SIZE = 8 };
 
-/* Such an item is its first row's order in eight bytes, most significant first, and then some rows' tagged values. */
+/* Such an item is its first row's order, most significant byte first, and then some rows' tagged values. */
 static inline bool aggregate_items_are_ordered(const Expr *aggregate) {
-    return !aggregate->variant && aggregate->aggregate->items == ITEMS_IN_ORDER;
+    return !aggregate->is_distinct && aggregate->aggregate->items == ITEMS_IN_ORDER;
 }
 
 bool group_table_open(GroupTable *table, uint32_t key_count, Expr *const *aggregates, uint32_t aggregate_count,
@@ -64,6 +62,9 @@ bool group_table_merge_distinct(GroupTable *table, const GroupTable *other, cons
                                 Evaluator *evaluator);
 /* Once all are in, gives them to their aggregates, in no particular order. */
 bool group_table_add_distinct(GroupTable *table, Evaluator *evaluator);
+
+/* In a partial result, the columns after the keys that hold a part's number and its bytes. */
+enum { PART_COLUMNS = 2 };
 
 /*
  * A group travels as parts. Part 0 is all its saved states; part k is an item of the kth aggregate: its count,

@@ -17,7 +17,10 @@ bool grouping_open_parts(Grouping *grouping, Error *error) {
 
 bool grouping_open(Grouping *grouping, const Field *key_types, uint32_t key_count, Expr *const *aggregates,
                    uint32_t aggregate_count, unsigned threads, size_t budget, Error *error) {
-    *grouping = (Grouping){calloc(threads, sizeof(GroupTable)), threads, budget / 2, key_types, .parts = {0}};
+    *grouping = (Grouping){.tables = calloc(threads, sizeof(GroupTable)),
+                           .table_count = threads,
+                           .budget = budget / 2,
+                           .key_types = key_types};
     bool opened = grouping->tables ? grouping_open_parts(grouping, error) : error_memory(error);
     for (unsigned i = 0; opened && i < threads; i++)
         opened = group_table_open(&grouping->tables[i], key_count, aggregates, aggregate_count,
@@ -115,9 +118,9 @@ bool grouping_add_parts(Grouping *grouping, unsigned worker, Evaluator *evaluato
                         uint64_t order) {
     GroupTable *table = &grouping->tables[worker];
     Selection rows = evaluator->batch->selection;
-    Value *values = EVALUATOR_ARRAY(evaluator, Value, table->key_count + 2);
+    Value *values = EVALUATOR_ARRAY(evaluator, Value, table->key_count + PART_COLUMNS);
     for (uint32_t i = 0, group; values && i < rows.count; i++) {
-        for (uint32_t k = 0; k < table->key_count + 2; k++)
+        for (uint32_t k = 0; k < table->key_count + PART_COLUMNS; k++)
             values[k] = vector_get(&columns[k], rows.rows[i]);
         const Value *part = &values[table->key_count], *bytes = part + 1;
         if (part->kind != KIND_LONG || bytes->kind != KIND_BYTES)
@@ -134,9 +137,7 @@ static bool needs_parts(const Grouping *grouping, const GroupOutput *output) {
     bool needed = output->partial || output->before;
     for (uint32_t i = 0; i < grouping->tables[0].aggregate_count; i++)
         needed |= grouping->tables[0].aggregates[i]->aggregate->items != ITEMS_NONE;
-    for (unsigned i = 0; i < grouping->table_count; i++)
-        needed |= grouping->parts.lanes[i].bytes || grouping->parts.lanes[i].file >= 0;
-    return needed;
+    return needed || !sorter_is_empty(&grouping->parts);
 }
 
 bool grouping_finish(Grouping *grouping, const GroupOutput *output, Error *error) {

@@ -79,7 +79,7 @@ static bool matches(const Pattern *pattern, Slice text) {
 }
 
 static bool compile_value(const Expr *expr, Slice text, Pattern *pattern, Arena *arena, Error *error) {
-    return (!expr->variant || text_in_case(&text, false, arena) || error_memory(error)) &&
+    return (!expr->ignores_case || text_in_case(&text, false, arena) || error_memory(error)) &&
            compile(text, expr->count > 2 ? expr->args[2]->value.text.data[0] : -1, pattern, arena, error);
 }
 
@@ -96,10 +96,10 @@ bool like_test(Evaluator *evaluator, const Expr *expr, Selection rows, uint8_t *
     if (!evaluate_operand(evaluator, expr->args[0], &rows, truth, &texts) ||
         (!expr->prepared && !evaluate_operand(evaluator, expr->args[1], &rows, truth, &patterns)))
         return false;
-    for (uint32_t i = 0; expr->prepared && !expr->variant && texts.layout == LAYOUT_TEXT; i++) {
-        if (i == rows.count)
-            return true;
-        truth[rows.rows[i]] = matches(expr->prepared, vector_text(&texts, rows.rows[i]));
+    if (expr->prepared && !expr->ignores_case && texts.layout == LAYOUT_TEXT) {
+        for (uint32_t i = 0; i < rows.count; i++)
+            truth[rows.rows[i]] = matches(expr->prepared, vector_text(&texts, rows.rows[i]));
+        return true;
     }
     ArenaMark mark = arena_mark(evaluator->arena);
     for (uint32_t i = 0; i < rows.count; i++, arena_rewind(evaluator->arena, mark)) {
@@ -112,7 +112,7 @@ bool like_test(Evaluator *evaluator, const Expr *expr, Selection rows, uint8_t *
                 return false;
         }
         if ((!kind_is_text(text.kind) && !coerce_text(evaluator, &text)) ||
-            (expr->variant && !evaluator_check(evaluator, text_in_case(&text.text, false, evaluator->arena))))
+            (expr->ignores_case && !evaluator_check(evaluator, text_in_case(&text.text, false, evaluator->arena))))
             return false;
         truth[rows.rows[i]] = matches(expr->prepared ? expr->prepared : &own, text.text);
     }
@@ -120,6 +120,6 @@ bool like_test(Evaluator *evaluator, const Expr *expr, Selection rows, uint8_t *
 }
 
 Slice like_prefix(const Expr *expr) {
-    const Piece *first = expr->prepared && !expr->variant ? ((const Pattern *)expr->prepared)->pieces : NULL;
+    const Piece *first = expr->prepared && !expr->ignores_case ? ((const Pattern *)expr->prepared)->pieces : NULL;
     return first && !first->is_wild ? first->text : slice_of("");
 }

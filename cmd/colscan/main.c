@@ -1,5 +1,4 @@
 /* colscan: Parquet or tuples in, fewer tuples out. */
-#include "base/text.h"
 #include "colscan/parquet_scan.h"
 #include "common/describe.h"
 #include "tuple/demand.h"

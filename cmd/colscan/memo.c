@@ -1,6 +1,8 @@
 #include "colscan/memo.h"
 
-enum { TRUTH_UNKNOWN = 4, TRUTH_PENDING = 8, MOST_TEXT = 4 * 1024 * 1024 };
+/* Above the OR of all real truths, so that one test finds them in a batch. */
+enum { TRUTH_UNKNOWN = 4, TRUTH_PENDING = 8 };
+enum { MOST_TEXT = 4 * 1024 * 1024 };
 
 typedef struct {
     const Expr *expr; /* --summary runs a second program on the same evaluator, and its nodes have the same ids */
@@ -112,7 +114,7 @@ bool memo_test(Evaluator *evaluator, const Expr *expr, const Vector *column, Sel
     return true;
 }
 
-/* Adds the values for the rows of a column. */
+/* Evaluates on the first `count` rows of a column of entries, and appends the results to the memo's values. */
 static bool remember(Evaluator *evaluator, const Expr *expr, Vector column, uint32_t count, Memo *memo) {
     Vector results;
     evaluator->substitute = &column;
@@ -133,8 +135,8 @@ static bool remember(Evaluator *evaluator, const Expr *expr, Vector column, uint
 
 bool memo_evaluate(Evaluator *evaluator, const Expr *expr, const Vector *column, Selection rows, Vector *result) {
     Memo *memo = find_memo(evaluator, expr, column->dictionary);
-    uint32_t null = column->dictionary->count, count = 0;
-    uint32_t *numbers = memo ? fill(evaluator, &memo->numbers, 0, (null + 1) * sizeof *numbers) : NULL;
+    uint32_t null_code = column->dictionary->count, count = 0;
+    uint32_t *numbers = memo ? fill(evaluator, &memo->numbers, 0, (null_code + 1) * sizeof *numbers) : NULL;
     uint32_t *fresh = EVALUATOR_ARRAY(evaluator, uint32_t, rows.count),
              *picks = EVALUATOR_ARRAY(evaluator, uint32_t, rows.count);
     uint8_t *nulls = evaluator_allocate(evaluator, rows.count), any_null = 0;
@@ -143,7 +145,7 @@ bool memo_evaluate(Evaluator *evaluator, const Expr *expr, const Vector *column,
         return false;
     for (uint32_t i = 0, known = (uint32_t)BUFFER_COUNT(&memo->values, Value); i < rows.count; i++) {
         bool is_null = vector_is_null(column, rows.rows[i]);
-        uint32_t code = column->codes[rows.rows[i]], *number = &numbers[is_null ? null : code];
+        uint32_t code = column->codes[rows.rows[i]], *number = &numbers[is_null ? null_code : code];
         if (!*number) {
             any_null |= nulls[count] = is_null;
             fresh[count++] = code;

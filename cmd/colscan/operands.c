@@ -135,21 +135,25 @@ static bool place_columns(Operands *operands, ParquetInput *input, Error *error)
     return true;
 }
 
+static int open_descriptor(const char *path, const OperandDetail *detail) {
+    if (detail->spooled > 0)
+        return detail->spooled;
+    return strcmp(path, "-") == 0 ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+}
+
 bool operands_open_parquet(Operands *operands, size_t index, ParquetInput *input, Error *error) {
     const OperandDetail *detail = &operands->details[index];
     const char *path = operands->items[index].path;
     *input = (ParquetInput){.operand = &operands->items[index], .partition = detail->partition};
     bool is_kept = !index && operands->has_first_file;
-    int descriptor = is_kept                  ? operands->first_file.descriptor
-                     : detail->spooled > 0    ? detail->spooled
-                     : strcmp(path, "-") == 0 ? STDIN_FILENO
-                                              : open(path, O_RDONLY | O_CLOEXEC);
+    int descriptor = is_kept ? operands->first_file.descriptor : open_descriptor(path, detail);
     if (descriptor < 0)
         return error_system(error, "%s", path);
     input->owns_descriptor = descriptor != STDIN_FILENO && descriptor != detail->spooled;
-    if (is_kept)
+    if (is_kept) {
         input->file = operands->first_file;
-    operands->has_first_file &= !is_kept;
+        operands->has_first_file = false;
+    }
     /* Each split needs the columns of every file, but the row groups only of its own. */
     bool is_others = range_is_empty(input->operand->range) && !operands->settings->describe;
     bool opened = (is_kept || (is_others ? parquet_open_schema : parquet_open)(&input->file, descriptor, error)) &&
@@ -206,9 +210,10 @@ bool operands_survey(Operands *operands, Buffer *description, Error *error) {
     for (size_t i = 0; i < operands->count; i++) {
         StreamOperand *operand = &operands->items[i];
         const Schema *before = streams->all->schema;
-        streams->unsettled |= i && !file_opens_early(operand->path);
-        if (i && !file_opens_early(operand->path))
+        if (i && !file_opens_early(operand->path)) {
+            streams->unsettled = true;
             continue;
+        }
         if (!stream_open(streams, operand, error))
             return false;
         bool is_parquet = source_starts_with(operand->source, slice_of(PARQUET_MAGIC)) ||

@@ -124,8 +124,11 @@ static Step produce(void *context, void *slot, Error *error) {
     }
     int64_t rows = file->groups[scan->group].rows, share = choose_share(scan), most = scan->job_rows;
     job->rows = (RowRange){scan->row, scan->row + MIN(MIN(share, most), rows - scan->row)};
-    scan->row = job->rows.end < rows ? job->rows.end : 0;
-    scan->group += !scan->row;
+    scan->row = job->rows.end;
+    if (scan->row == rows) {
+        scan->row = 0;
+        scan->group++;
+    }
     return STEP_OK;
 }
 
@@ -202,19 +205,19 @@ static bool work(void *context, void *slot, Error *error) {
     if (job->rows.start == job->rows.end)
         return true;
     bool done = enter_group(scan, job, scanner, error);
-    for (size_t i = 0; done && i < BUFFER_COUNT(&scanner->ranges, RowRange); i++) {
-        RowRange range = BUFFER_ITEMS(&scanner->ranges, RowRange)[i];
-        range = (RowRange){MAX(range.start, job->rows.start), MIN(range.end, job->rows.end)};
-        done = range.start >= range.end || scan_rows(scan, job, scanner, range, error);
+    BUFFER_EACH (RowRange, chosen, &scanner->ranges) {
+        RowRange range = {MAX(chosen->start, job->rows.start), MIN(chosen->end, job->rows.end)};
+        done = done && (range.start >= range.end || scan_rows(scan, job, scanner, range, error));
     }
+    const RowGroup *group = &job->file->input.file.groups[job->group];
     if (done && !job->rows.start && scanner->ranges.size)
         scan->stats->blocks_read++;
     else if (done && !job->rows.start)
-        count_skipped(scan, &job->file->input.file.groups[job->group]);
-    const RowGroup *group = &job->file->input.file.groups[job->group];
+        count_skipped(scan, group);
     scan->stats->bytes_covered += (uint64_t)((Int128)group->size * (job->rows.end - job->rows.start) / group->rows);
     /* After a failure, nothing that the reader holds is trusted. */
-    scanner->reader.file_identity *= done;
+    if (!done)
+        scanner->reader.file_identity = 0;
     double fitting = (double)(job->rows.end - job->rows.start) * JOB_OUTPUT / ((double)job->job.produced + 1);
     if (engine_streams_rows(scan->engine))
         scan->job_rows = (int64_t)MAX(MIN(MIN(fitting, 8.0 * (double)scan->job_rows), MOST_JOB_ROWS), 1);

@@ -4,6 +4,8 @@
 #include "colscan/function.h"
 #include "colscan/lexer.h"
 
+enum { MOST_COPIED_NODES = 100000 };
+
 typedef struct {
     Lexer lexer;
     unsigned nesting;
@@ -28,15 +30,13 @@ static Expr *checked(Parser *parser, Expr *expr, const uint8_t *start) {
     return expr;
 }
 
-static Expr *make(Parser *parser, const uint8_t *start, ExprKind kind, int variant, Expr *const *args, size_t count) {
-    Expr *expr = checked(parser, expr_new(kind, args, (uint32_t)count, parser->lexer.arena), start);
-    expr->variant = variant;
-    return expr;
+static Expr *make(Parser *parser, const uint8_t *start, ExprKind kind, Expr *const *args, size_t count) {
+    return checked(parser, expr_new(kind, args, (uint32_t)count, parser->lexer.arena), start);
 }
 
 static Expr *make_from(Parser *parser, const uint8_t *start, ExprKind kind, Buffer *args) {
     Expr *expr = args->failed ? checked(parser, NULL, start)
-                              : make(parser, start, kind, 0, BUFFER_ITEMS(args, Expr *), BUFFER_COUNT(args, Expr *));
+                              : make(parser, start, kind, BUFFER_ITEMS(args, Expr *), BUFFER_COUNT(args, Expr *));
     buffer_free(args);
     return expr;
 }
@@ -44,13 +44,13 @@ static Expr *make_from(Parser *parser, const uint8_t *start, ExprKind kind, Buff
 static void push(Buffer *args, Expr *expr) { buffer_append(args, (const void *)&expr, sizeof(Expr *)); }
 
 static Expr *make_leaf(Parser *parser, const uint8_t *start, ExprKind kind, Value value) {
-    Expr *expr = make(parser, start, kind, 0, NULL, 0);
+    Expr *expr = make(parser, start, kind, NULL, 0);
     expr->value = value;
     return expr;
 }
 
 static Expr *make_call(Parser *parser, const uint8_t *start, const char *name, Expr *const *args, size_t count) {
-    Expr *expr = make(parser, start, EXPR_CALL, 0, args, count);
+    Expr *expr = make(parser, start, EXPR_CALL, args, count);
     expr->function = function_find(slice_of(name));
     return expr;
 }
@@ -64,18 +64,20 @@ static size_t count_nodes(const Expr *expr) {
 
 static Expr *repeat(Parser *parser, const Expr *expr) {
     parser->copied += count_nodes(expr);
-    if (parser->copied > 100000)
+    if (parser->copied > MOST_COPIED_NODES)
         lexer_fail(&parser->lexer, here(parser), "the expression is too large");
     Expr *copy = parser->lexer.failed ? NULL : expr_copy(expr, parser->lexer.arena);
     return copy ? copy : checked(parser, NULL, here(parser));
 }
 
 static Expr *negate_if(Parser *parser, const uint8_t *start, bool negated, Expr *expr) {
-    return negated ? make(parser, start, EXPR_NOT, 0, &expr, 1) : expr;
+    return negated ? make(parser, start, EXPR_NOT, &expr, 1) : expr;
 }
 
 static Expr *compare(Parser *parser, const uint8_t *start, Expr *left, int outcomes, Expr *right) {
-    return make(parser, start, EXPR_COMPARE, outcomes, (Expr *[]){left, right}, 2);
+    Expr *comparison = make(parser, start, EXPR_COMPARE, (Expr *[]){left, right}, 2);
+    comparison->variant = outcomes;
+    return comparison;
 }
 
 static Expr *finish_cast(Parser *parser, const uint8_t *start, const char *function, Expr *operand) {
@@ -124,16 +126,18 @@ static Expr *parse_interval(Parser *parser, const uint8_t *start) {
     buffer_free(&text);
     if (!parsed)
         lexer_fail(lexer, start, "expected an interval such as interval '5 minutes'");
-    Expr *expr = make(parser, start, EXPR_INTERVAL, 0, NULL, 0);
+    Expr *expr = make(parser, start, EXPR_INTERVAL, NULL, 0);
     expr->interval = parsed ? interval : (Interval){0};
     return expr;
 }
 
 static void check_count(Parser *parser, const Expr *call, Slice name, unsigned fewest, unsigned most) {
-    if (call->count < fewest || call->count > most)
-        lexer_fail(&parser->lexer, name.data,
-                   fewest == most ? "%.*s takes %u argument%s" : "%.*s takes %u%s to %u arguments", SLICE_ARGS(name),
-                   fewest, fewest == most && most != 1 ? "s" : "", most);
+    if (call->count >= fewest && call->count <= most)
+        return;
+    if (fewest == most)
+        lexer_fail(&parser->lexer, name.data, "%.*s takes %u argument%s", SLICE_ARGS(name), most, most == 1 ? "" : "s");
+    else
+        lexer_fail(&parser->lexer, name.data, "%.*s takes %u to %u arguments", SLICE_ARGS(name), fewest, most);
 }
 
 static void explain_unknown_function(Parser *parser, Slice name) {
@@ -158,9 +162,12 @@ static Expr *name_call(Parser *parser, Expr *call, Slice name) {
     } else if (slice_is_word(name, "coalesce") || slice_is_word(name, "ifnull")) {
         call->kind = EXPR_COALESCE;
         check_count(parser, call, name, 1, FUNCTION_MAX_ARGUMENTS);
-    } else if (slice_is_word(name, "if") || slice_is_word(name, "unnest")) {
-        call->kind = name.size == 2 ? EXPR_CASE : EXPR_UNNEST;
-        check_count(parser, call, name, name.size == 2 ? 3 : 1, name.size == 2 ? 3 : 1);
+    } else if (slice_is_word(name, "if")) {
+        call->kind = EXPR_CASE;
+        check_count(parser, call, name, 3, 3);
+    } else if (slice_is_word(name, "unnest")) {
+        call->kind = EXPR_UNNEST;
+        check_count(parser, call, name, 1, 1);
     } else {
         explain_unknown_function(parser, name);
     }
@@ -172,7 +179,7 @@ static Expr *parse_call(Parser *parser, Slice name) {
     if (slice_is_word(name, "cast") || slice_is_word(name, "try_cast")) {
         Expr *operand = parse_or(parser);
         lexer_expect(lexer, "as");
-        Expr *cast = finish_cast(parser, name.data, name.size == 4 ? "cast" : "try_cast", operand);
+        Expr *cast = finish_cast(parser, name.data, slice_is_word(name, "cast") ? "cast" : "try_cast", operand);
         lexer_expect(lexer, ")");
         return checked(parser, cast, name.data);
     }
@@ -186,7 +193,7 @@ static Expr *parse_call(Parser *parser, Slice name) {
     Expr *call = name_call(parser, make_from(parser, name.data, EXPR_CALL, &args), name);
     if (distinct && !(call->aggregate && call->aggregate->allows_distinct))
         lexer_fail(lexer, name.data, "%.*s does not take 'distinct'", SLICE_ARGS(name));
-    call->variant = distinct;
+    call->is_distinct = distinct;
     return call;
 }
 
@@ -208,7 +215,7 @@ static Expr *parse_word(Parser *parser) {
     if (slice_is_word(word.text, "null"))
         return make_leaf(parser, start, EXPR_CONSTANT, (Value){0});
     if (slice_is_word(word.text, "true") || slice_is_word(word.text, "false"))
-        return make_leaf(parser, start, EXPR_CONSTANT, value_boolean(word.text.size == 4));
+        return make_leaf(parser, start, EXPR_CONSTANT, value_boolean(slice_is_word(word.text, "true")));
     if (slice_is_word(word.text, "interval") && (before_string || lexer->token.kind == TOKEN_NUMBER))
         return parse_interval(parser, start);
     Field type = {0};
@@ -265,7 +272,7 @@ static Expr *parse_field(Parser *parser, const uint8_t *start, Expr *base, bool 
         return field;
     Expr *column = make_leaf(parser, start, EXPR_COLUMN, value_text(KIND_STRING, field->source));
     column->variant = COLUMN_OPTIONAL;
-    return make(parser, start, EXPR_COALESCE, 0, (Expr *[]){column, field}, 2);
+    return make(parser, start, EXPR_COALESCE, (Expr *[]){column, field}, 2);
 }
 
 static Expr *parse_postfix(Parser *parser) {
@@ -306,6 +313,16 @@ static Expr *parse_unary(Parser *parser) {
                               : parse_postfix(parser);
 }
 
+/* Moving a time by an interval is a function of its own, which takes the time first. */
+static Expr *make_operator(Parser *parser, const uint8_t *start, const char *symbol, Expr *left, Expr *right) {
+    bool left_is_interval = left->kind == EXPR_INTERVAL, right_is_interval = right->kind == EXPR_INTERVAL;
+    if (*symbol == '+' && left_is_interval && !right_is_interval)
+        return make_call(parser, start, "+interval", (Expr *[]){right, left}, 2);
+    if ((*symbol == '+' || *symbol == '-') && right_is_interval && !left_is_interval)
+        symbol = *symbol == '+' ? "+interval" : "-interval";
+    return make_call(parser, start, symbol, (Expr *[]){left, right}, 2);
+}
+
 static Expr *parse_binary(Parser *parser, size_t level) {
     static const char *const levels[][5] = {{"||"}, {"+", "-"}, {"*", "/", "//", "%"}};
     if (level == COUNT_OF(levels))
@@ -318,13 +335,7 @@ static Expr *parse_binary(Parser *parser, size_t level) {
             symbol++;
         if (!*symbol)
             return left;
-        Expr *args[] = {left, parse_binary(parser, level + 1)};
-        bool swaps = **symbol == '+' && left->kind == EXPR_INTERVAL;
-        bool shifts = level == 1 && (args[0]->kind == EXPR_INTERVAL) != (args[1]->kind == EXPR_INTERVAL) &&
-                      args[!swaps]->kind == EXPR_INTERVAL;
-        left = shifts ? make_call(parser, start, **symbol == '+' ? "+interval" : "-interval",
-                                  (Expr *[]){args[swaps], args[!swaps]}, 2)
-                      : make_call(parser, start, *symbol, args, 2);
+        left = make_operator(parser, start, *symbol, left, parse_binary(parser, level + 1));
     }
 }
 
@@ -348,7 +359,9 @@ static Expr *parse_like(Parser *parser, const uint8_t *start, Expr *left) {
         if (args[2]->kind != EXPR_CONSTANT || args[2]->value.kind != KIND_STRING || args[2]->value.text.size != 1)
             lexer_fail(&parser->lexer, start, "escape takes one character in single quotes");
     }
-    return make(parser, start, EXPR_LIKE, ignores_case, args, args[2] ? 3 : 2);
+    Expr *like = make(parser, start, EXPR_LIKE, args, args[2] ? 3 : 2);
+    like->ignores_case = ignores_case;
+    return like;
 }
 
 static Expr *parse_membership(Parser *parser) {
@@ -363,7 +376,7 @@ static Expr *parse_membership(Parser *parser) {
         Expr *low = compare(parser, start, repeat(parser, left), IF_EQUAL | IF_GREATER, parse_binary(parser, 0));
         lexer_expect(&parser->lexer, "and");
         Expr *high = compare(parser, start, left, IF_EQUAL | IF_LESS, parse_binary(parser, 0));
-        return negate_if(parser, start, negated, make(parser, start, EXPR_AND, 0, (Expr *[]){low, high}, 2));
+        return negate_if(parser, start, negated, make(parser, start, EXPR_AND, (Expr *[]){low, high}, 2));
     }
     if (negated)
         lexer_fail(&parser->lexer, here(parser), "expected 'in', 'like' or 'between'");
@@ -400,7 +413,7 @@ static Expr *parse_not(Parser *parser) {
     while (takes(parser, "is")) {
         bool negated = takes(parser, "not");
         if (takes(parser, "null")) {
-            expr = make(parser, start, EXPR_IS_NULL, 0, &expr, 1);
+            expr = make(parser, start, EXPR_IS_NULL, &expr, 1);
         } else if (lexer_sees(&parser->lexer, "true") || lexer_sees(&parser->lexer, "false")) {
             expr = make_call(parser, start, "not distinct", (Expr *[]){expr, parse_word(parser)}, 2);
         } else if (takes(parser, "distinct")) {
@@ -450,8 +463,8 @@ bool expr_parse(const char *text, Expr **expr, Arena *arena, Error *error) {
 static Item parse_item(Parser *parser, bool for_sorting) {
     Lexer *lexer = &parser->lexer;
     const uint8_t *start = here(parser);
-    Item item = {.expr = !for_sorting && takes(parser, "*") ? make(parser, start, EXPR_STAR, 0, NULL, 0)
-                                                            : parse_or(parser)};
+    Item item = {.expr =
+                     !for_sorting && takes(parser, "*") ? make(parser, start, EXPR_STAR, NULL, 0) : parse_or(parser)};
     if (for_sorting) {
         item.descending = !takes(parser, "asc") && takes(parser, "desc");
         if (takes(parser, "nulls") && !takes(parser, "last"))

@@ -103,7 +103,10 @@ static bool fold(Program *program, Expr *expr) {
 static void note_columns(Expr *expr, const Expr *arg) {
     bool other = expr->only_column && arg->only_column && expr->only_column->slot != arg->only_column->slot;
     expr->reads_several |= arg->reads_several || other;
-    expr->only_column = expr->reads_several ? NULL : expr->only_column ? expr->only_column : arg->only_column;
+    if (expr->reads_several)
+        expr->only_column = NULL;
+    else if (!expr->only_column)
+        expr->only_column = arg->only_column;
 }
 
 static bool compile(Program *program, Expr *expr, Error *error) {
@@ -151,8 +154,8 @@ bool program_prepare(Program *program, Expr *expr, Error *error) {
 }
 
 void program_free(Program *program) {
-    for (size_t i = 0; i < BUFFER_COUNT(&program->regexes, Regex *); i++)
-        regex_free(BUFFER_ITEMS(&program->regexes, Regex *)[i]);
+    BUFFER_EACH (Regex *, regex, &program->regexes)
+        regex_free(*regex);
     buffer_free(&program->regexes);
     buffer_free(&program->references);
     buffer_free(&program->nodes);

@@ -42,6 +42,12 @@ bool program_bind(const Program *program, const Schema *input, const Field *slot
 /* The next reference from `*index` on that the binding lacks, or NULL. */
 const Reference *program_next_missing(const Program *program, const Binding *binding, size_t *index);
 
+/* `a.b` is coalesce of the column "a.b" and a's field b. Whether this is one, and no column has the dotted name. */
+static inline bool binding_reads_field(const Binding *binding, const Expr *expr) {
+    return expr->kind == EXPR_COALESCE && expr->count == 2 && expr->args[0]->kind == EXPR_COLUMN &&
+           binding->places[expr->args[0]->slot] == NO_COLUMN;
+}
+
 /* The type that holds the values of all its arguments, conditions aside; at worst KIND_ANY. */
 Field binding_common_type(const Binding *binding, const Expr *expr, Arena *arena);
 

@@ -7,6 +7,7 @@
 
 /* Sets of the truths that are possible. Null is neither. */
 enum { MAY_BE_FALSE = 1 << TRUTH_FALSE, MAY_BE_TRUE = 1 << TRUTH_TRUE, UNKNOWN = MAY_BE_FALSE | MAY_BE_TRUE };
+enum { ANY_OUTCOME = IF_LESS | IF_EQUAL | IF_GREATER };
 
 typedef struct {
     Evaluator *evaluator;
@@ -48,19 +49,19 @@ static int possible_outcomes(Evaluator *evaluator, const Expr *column, const Col
     if (bounds->min.kind && in_order &&
         !(compare_values(evaluator, column, bounds->min, constant, constant->value, true, &low) &&
           compare_values(evaluator, column, bounds->max, constant, constant->value, true, &high)))
-        return IF_LESS | IF_EQUAL | IF_GREATER;
+        return ANY_OUTCOME;
     Value exact;
     bool may_equal = low <= 0 && high >= 0;
     /* Going from a wall clock to an instant is not quite in order, so that is left to the rows. */
     if (bounds->min.kind == KIND_LOCAL_TIMESTAMP && constant->value.kind == KIND_TIMESTAMP)
-        return IF_LESS | IF_EQUAL | IF_GREATER;
+        return ANY_OUTCOME;
     if (may_equal && type && !kind_is_real(constant->value.kind) == !kind_is_real(type->kind) &&
         compare_constant_as(evaluator, constant, type->kind, type->scale, &exact))
         may_equal = parquet_may_contain(facts->file, facts->group, facts->leaf, &exact);
     int outcomes = (low < 0 ? IF_LESS : 0) | (may_equal ? IF_EQUAL : 0) | (high > 0 ? IF_GREATER : 0), for_nan = 1;
     if (bounds->may_be_nan &&
         !compare_values(evaluator, column, value_double(NAN), constant, constant->value, true, &for_nan))
-        return IF_LESS | IF_EQUAL | IF_GREATER;
+        return ANY_OUTCOME;
     return outcomes | (bounds->may_be_nan ? 1 << (for_nan + 1) : 0);
 }
 

@@ -13,8 +13,12 @@ bool query_parse_conditions(const Texts *texts, const char *option, Expr **all, 
     for (size_t i = 0; i < texts->count; i++)
         if (!expr_parse(texts->items[i], &parts[i], arena, error))
             return error_place(error, "%s", option);
-    *all = texts->count > 1 ? expr_new(EXPR_AND, parts, (uint32_t)texts->count, arena) : texts->count ? parts[0] : NULL;
-    return *all || !texts->count || error_memory(error);
+    if (texts->count <= 1) {
+        *all = texts->count ? parts[0] : NULL;
+        return true;
+    }
+    *all = expr_new(EXPR_AND, parts, (uint32_t)texts->count, arena);
+    return *all || error_memory(error);
 }
 
 static bool parse_list(const char *text, const char *option, Items *items, Arena *arena, Error *error) {
@@ -186,10 +190,14 @@ static bool resolve_sort_key(Query *query, const Schema *input, Expr **key, Erro
 
 static bool write_note(Query *query, Error *error) {
     Buffer note = {0};
-    for (uint32_t i = 0; i < query->keys.count + query->aggregate_count; i++) {
-        bool is_key = i < query->keys.count;
-        buffer_append_string(&note, i == 0 && is_key ? "-g " : i == 0 ? "-a " : i == query->keys.count ? " -a " : ",");
-        expr_print(&note, is_key ? query->keys.items[i].expr : query->aggregates[i - query->keys.count]);
+    for (uint32_t i = 0; i < query->keys.count; i++) {
+        buffer_append_string(&note, i ? "," : "-g ");
+        expr_print(&note, query->keys.items[i].expr);
+    }
+    const char *option = query->keys.count ? " -a " : "-a ";
+    for (uint32_t i = 0; i < query->aggregate_count; i++) {
+        buffer_append_string(&note, i ? "," : option);
+        expr_print(&note, query->aggregates[i]);
     }
     query->note = (Slice){arena_copy(query->program.arena, note.data, note.size), note.size};
     bool written = !note.failed && query->note.data;
@@ -270,10 +278,17 @@ static bool prepare_row_exprs(Query *query, const Schema *input, Error *error) {
     Buffer list = {0};
     bool prepared =
         list_row_exprs(query, input, &list, error) && program_prepare(&query->program, query->unnested, error);
-    for (size_t i = 0; prepared && i < BUFFER_COUNT(&list, Expr *); i++)
-        prepared = program_prepare(&query->program, BUFFER_ITEMS(&list, Expr *)[i], error);
+    BUFFER_EACH (Expr *, expr, &list)
+        prepared = prepared && program_prepare(&query->program, *expr, error);
     buffer_free(&list);
     return prepared;
+}
+
+static bool prepare_items(Query *query, const Items *items, Error *error) {
+    for (uint32_t i = 0; i < items->count; i++)
+        if (!program_prepare(&query->program, items->items[i].expr, error))
+            return false;
+    return true;
 }
 
 bool query_prepare(Query *query, const Schema *input, Error *error) {
@@ -282,11 +297,9 @@ bool query_prepare(Query *query, const Schema *input, Error *error) {
         prepared = resolve_sort_key(query, input, &query->sort.items[i].expr, error);
     prepared = prepared && (!query->groups || resolve_groups(query, error)) &&
                (query->settings->merge || prepare_row_exprs(query, input, error));
-    for (uint32_t i = 0; prepared && query->groups && i < query->results.count + query->sort.count; i++)
-        prepared = program_prepare(
-            &query->program,
-            (i < query->results.count ? &query->results.items[i] : &query->sort.items[i - query->results.count])->expr,
-            error);
+    if (query->groups)
+        prepared =
+            prepared && prepare_items(query, &query->results, error) && prepare_items(query, &query->sort, error);
     return prepared && program_prepare(&query->program, query->having, error);
 }
 

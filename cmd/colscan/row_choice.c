@@ -12,16 +12,23 @@ typedef struct {
 
 bool parquet_input_constant(const ParquetInput *input, uint32_t column, Value *value) {
     uint32_t source = column < FILE_COLUMN ? input->sources[column] : NO_COLUMN, own = input->file.schema.count;
-    *value = column == FILE_COLUMN                  ? value_text(KIND_STRING, slice_of(input->operand->path))
-             : source != NO_COLUMN && source >= own ? input->partition.values[source - own]
-                                                    : (Value){0};
+    if (column == FILE_COLUMN)
+        *value = value_text(KIND_STRING, slice_of(input->operand->path));
+    else if (source != NO_COLUMN && source >= own)
+        *value = input->partition.values[source - own];
+    else
+        *value = value_null(false);
     return source >= own;
 }
 
-/* NULL unless the column is the file's own, and not nested. */
+/* NULL unless the column is the file's own. */
+static const Node *own_node(const ParquetInput *input, uint32_t column) {
+    return parquet_input_constant(input, column, &(Value){0}) ? NULL : &input->file.columns[input->sources[column]];
+}
+
+/* NULL also if it is nested. */
 static const Node *flat_node(const ParquetInput *input, uint32_t column) {
-    const Node *node =
-        parquet_input_constant(input, column, &(Value){0}) ? NULL : &input->file.columns[input->sources[column]];
+    const Node *node = own_node(input, column);
     return node && !kind_is_nested(node->type.kind) ? node : NULL;
 }
 
@@ -111,17 +118,11 @@ typedef struct {
 } LeafChoice;
 
 static const Node *reach(LeafChoice *choice, const Expr *expr) {
-    if (expr->kind == EXPR_COLUMN) {
-        uint32_t column = choice->binding->places[expr->slot];
-        return parquet_input_constant(choice->input, column, &(Value){0})
-                   ? NULL
-                   : &choice->input->file.columns[choice->input->sources[column]];
-    }
-    /* A dotted name, where no column is called so. */
-    bool is_dotted = expr->kind == EXPR_COALESCE && expr->count == 2 && expr->args[0]->kind == EXPR_COLUMN &&
-                     choice->binding->places[expr->args[0]->slot] == NO_COLUMN;
+    if (expr->kind == EXPR_COLUMN)
+        return own_node(choice->input, choice->binding->places[expr->slot]);
+    bool is_dotted = binding_reads_field(choice->binding, expr);
     bool is_field = expr->kind == EXPR_CALL && strcmp(expr->function->name, ".") == 0;
-    const Expr *inner = is_dotted || is_field ? expr->args[is_dotted] : NULL;
+    const Expr *inner = is_dotted || is_field ? expr->args[is_dotted ? 1 : 0] : NULL;
     const Node *node = inner ? choice->reached[inner->id] : NULL;
     if (node && is_field) {
         uint32_t field = node->type.kind != KIND_STRUCT

@@ -80,8 +80,7 @@ static bool spill(SortLane *lane, Error *error) {
 
 static bool store(SortLane *lane, const uint8_t *stored, Error *error) {
     size_t size = record_size(stored);
-    /* A record is read only once, which does not repay a huge page that a virtual machine must first get from its host.
-     */
+    /* A record is read only once, which does not repay a huge page that a virtual machine must get from its host. */
     lane->records.avoids_huge_pages = true;
     uint8_t *copy = arena_allocate(&lane->records, size);
     SortEntry *entry = copy ? buffer_extend(&lane->entries, sizeof *entry) : NULL;
@@ -137,10 +136,12 @@ static bool fetch(Run *run, size_t size, Error *error) {
     run->used = 0;
     size_t more = MIN(MAX(size, (size_t)READ_SIZE) - run->bytes.size, run->file_end - run->offset);
     uint8_t *room = buffer_extend(&run->bytes, more);
+    if (!room)
+        return error_memory(error);
+    if (!file_read_at(run->file, room, more, run->offset, error))
+        return error_place(error, "a temporary file in TMPDIR");
     run->offset += more;
-    return room ? file_read_at(run->file, room, more, run->offset - more, error) ||
-                      error_place(error, "a temporary file in TMPDIR")
-                : error_memory(error);
+    return true;
 }
 
 static Step advance(Run *run, Error *error) {
@@ -207,6 +208,13 @@ bool sorter_is_in_memory(const Sorter *sorter) {
         if (sorter->lanes[i].file >= 0)
             return false;
     return true;
+}
+
+bool sorter_is_empty(const Sorter *sorter) {
+    for (unsigned i = 0; i < sorter->lane_count; i++)
+        if (sorter->lanes[i].bytes)
+            return false;
+    return sorter_is_in_memory(sorter);
 }
 
 /* Too many runs would need too many buffers, so the oldest are merged into one until few enough are left. */

@@ -67,5 +67,6 @@ bool sorter_finish(Sorter *sorter, Error *error);
 /* Gives a stored record, which lasts until the next call, or as long as the sorter if sorter_is_in_memory. */
 Step sorter_next(Sorter *sorter, const uint8_t **stored, Error *error);
 bool sorter_is_in_memory(const Sorter *sorter);
+bool sorter_is_empty(const Sorter *sorter);
 
 #endif

@@ -29,15 +29,16 @@ bool summary_open(Summary *summary, Settings *settings, Error *error) {
     Arena *arena = &settings->tool.arena;
     summary->program = program_start(settings->tool.zone, NULL, arena);
     Expr **aggregates = ARENA_ARRAY(arena, Expr *, SLOT_COUNT);
-    if (!aggregates || !expr_parse_items(measures, false, &summary->measures, arena, error))
+    Items items;
+    if (!aggregates || !expr_parse_items(measures, false, &items, arena, error))
         return error_memory(error);
-    for (uint32_t i = 0; i < summary->measures.count; i++) {
-        aggregates[i] = summary->measures.items[i].expr;
+    for (uint32_t i = 0; i < items.count; i++) {
+        aggregates[i] = items.items[i].expr;
         if (!program_prepare(&summary->program, aggregates[i]->args[0], error))
             return false;
     }
     return (program_bind(&summary->program, &value_schema, NULL, &summary->binding, arena) || error_memory(error)) &&
-           grouping_open(&summary->grouping, slot_types, 1, aggregates, summary->measures.count, settings->tool.threads,
+           grouping_open(&summary->grouping, slot_types, 1, aggregates, items.count, settings->tool.threads,
                          settings->memory, error);
 }
 
@@ -67,6 +68,11 @@ typedef struct {
 } Profile;
 
 static bool keep_measures(const Profile *profile, const Vector *slots, uint32_t rows) {
+    static const size_t columns[] = {[VALUES_SLOT] = VALUES,
+                                     [DISTINCT_SLOT] = DISTINCT,
+                                     [MINIMUM_SLOT] = MINIMUM,
+                                     [MAXIMUM_SLOT] = MAXIMUM,
+                                     [MEAN_SLOT] = MEAN};
     for (uint32_t row = 0; row < rows; row++) {
         size_t position = (size_t)vector_get(&slots[POSITION_SLOT], row).integer, count = profile->schema->count;
         for (size_t slot = VALUES_SLOT; slot <= MEAN_SLOT; slot++) {
@@ -75,10 +81,10 @@ static bool keep_measures(const Profile *profile, const Vector *slots, uint32_t 
                 !(value.text.data = arena_copy(profile->arena, value.text.data, value.text.size)))
                 return false;
             /* A mean of only some of the values would mislead. */
-            if (slot != MEAN_SLOT ||
-                vector_get(&slots[NUMBERS_SLOT], row).integer == vector_get(&slots[VALUES_SLOT], row).integer)
-                profile->values[(slot == VALUES_SLOT ? VALUES : DISTINCT + slot - DISTINCT_SLOT) * count + position] =
-                    value;
+            if (slot == MEAN_SLOT &&
+                vector_get(&slots[NUMBERS_SLOT], row).integer != vector_get(&slots[VALUES_SLOT], row).integer)
+                continue;
+            profile->values[columns[slot] * count + position] = value;
         }
     }
     return true;

@@ -8,7 +8,6 @@
 typedef struct {
     Program program;
     Binding binding;
-    Items measures;
     Grouping grouping;
     _Atomic uint64_t rows;
 } Summary;
