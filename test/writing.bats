@@ -210,3 +210,22 @@
 	for _ in $(seq 20); do printf 'a\na\0\na\0\0\n\0\n\na\0\0\0\0\0\0\0\na\0\0\0\0\0\0\0\0\n'; done >a.txt
 	same 'cat a.txt' 'splitlines -f lines a.txt | tuplecat -t parquet | colscan | tuplecat'
 }
+
+@test "keys that keep appearing do not cut Parquet into small row groups" {
+	awk 'BEGIN { for (n = 0; n < 60000; n++) printf "{\"id\":%d,\"s\":\"w%d\",\"k%d\":%d}\n", n, n, n / 400, n }' >a.jsonl
+	splitlines a.jsonl -o a.parquet
+	gives "colscan --describe a.parquet | grep -c '^row group'" 1
+	same 'splitlines a.jsonl | tuplecat' 'colscan a.parquet | tuplecat'
+}
+
+@test "many columns with Bloom filters are encoded again in little memory" {
+	needs xxhash
+	[ -z "${SANITIZED:-}" ] || skip 'sanitizers need memory of their own'
+	awk 'BEGIN {
+		for (n = -1; n < 300000; n++)
+			for (c = 0; c < 30; c++) printf "%s%s", n < 0 ? "c" c : n == 30000 ? 0.5 : n, c == 29 ? "\n" : ","
+	}' | splitlines -f csv -o a.tup
+	/usr/bin/time -f %M -o peak tuplecat -j 2 --bloom "$(seq -s, -f c%g 0 29)" a.tup -o a.parquet
+	[ "$(cat peak)" -lt 65536 ]
+	gives "colscan a.parquet -w 'c0 = 0.5 or c29 = 299999' -c c15 | tuplecat --no-header" 0.5 299999.0
+}

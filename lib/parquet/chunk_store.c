@@ -3,7 +3,7 @@
 #include "codec/flate.h"
 #include "parquet/bounds.h"
 
-enum { ZSTD_LEVEL = 1, BLOOM_BITS = 11 };
+enum { ZSTD_LEVEL = 1, BLOOM_BITS = 11, MOST_KEPT = 2 * 1024 * 1024 };
 
 Packing page_packing(void) {
     return codec_zstd.encoding && codec_zstd.encoding->compress ? PACKING_ZSTD : PACKING_NONE;
@@ -13,7 +13,7 @@ void page_packer_free(PagePacker *packer) {
     if (packer->encoder.state)
         codec_zstd.encoding->release(&packer->encoder);
     buffer_free(&packer->packed.bytes);
-    buffer_free(&packer->page);
+    buffer_free(&packer->header);
 }
 
 static void append_header(Buffer *out, const WrittenPage *page, Slice stored) {
@@ -34,22 +34,25 @@ static void append_header(Buffer *out, const WrittenPage *page, Slice stored) {
 bool chunk_store_page(ChunkStore *store, const RawPages *raw, WrittenPage *page, PagePacker *packer, Error *error) {
     Slice body = {raw->bodies.data + page->offset, page->size};
     packer->encoder.level = ZSTD_LEVEL;
-    packer->packed.bytes.size = packer->page.size = 0;
+    packer->packed.bytes.size = packer->header.size = 0;
     if (page_packing() == PACKING_ZSTD) {
         if (!codec_zstd.encoding->compress(&packer->encoder, body, &packer->packed, error))
             return false;
         body = buffer_slice(&packer->packed.bytes);
     }
-    append_header(&packer->page, page, body);
-    page->plain_size += (uint32_t)packer->page.size;
-    buffer_append_slice(&packer->page, body);
-    page->size = (uint32_t)packer->page.size;
-    if (!buffer_check(&packer->page, error))
+    append_header(&packer->header, page, body);
+    if (!buffer_check(&packer->header, error))
         return false;
+    page->plain_size += (uint32_t)packer->header.size;
+    page->size = (uint32_t)(packer->header.size + body.size);
     pthread_mutex_lock(&store->lock);
     page->offset = store->stash.size;
-    bool stored = stash_add(&store->stash, buffer_slice(&packer->page), error);
+    bool stored =
+        stash_add(&store->stash, buffer_slice(&packer->header), error) && stash_add(&store->stash, body, error);
     pthread_mutex_unlock(&store->lock);
+    /* Only a dictionary or a huge value is this large. */
+    if (packer->packed.bytes.capacity > MOST_KEPT)
+        buffer_free(&packer->packed.bytes);
     return stored;
 }
 

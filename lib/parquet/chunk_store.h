@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     Encoder encoder;
     PackedBlock packed;
-    Buffer page;
+    Buffer header;
 } PagePacker;
 
 void page_packer_free(PagePacker *packer);

@@ -26,31 +26,50 @@ struct GroupWorker {
     PagePacker packer;
 };
 
-static uint32_t column_count(const GroupWriter *group) { return group->layout.root.type.child_count; }
+static bool is_busy(const ColumnWriter *column) { return column->encodes || column->surveys; }
 
-static void free_leaf(LeafWriter *leaf) {
+static void abandon_leaf(LeafWriter *leaf) {
     chunk_abandon(&leaf->chunk);
     raw_pages_free(&leaf->packing);
     buffer_free(&leaf->pages);
-    buffer_free(&leaf->kept);
+}
+
+static void abandon_column(GroupWriter *group, uint32_t column) {
+    for (uint32_t i = group_column(group, column)->first_leaf; i < group_column(group, column)->end_leaf; i++)
+        abandon_leaf(&group->leaves[i]);
 }
 
 static void free_columns(GroupWriter *group) {
-    for (size_t i = 0; group->leaves && i < layout_leaf_count(&group->layout); i++)
-        free_leaf(&group->leaves[i]);
+    for (size_t i = 0; group->leaves && i < layout_leaf_count(&group->layout); i++) {
+        abandon_leaf(&group->leaves[i]);
+        buffer_free(&group->leaves[i].kept);
+    }
     layout_free(&group->layout);
 }
 
 /* What a flat column's values need, and how a type stores them, does not depend on the type that was declared. */
 static void inherit(GroupWriter *group, GroupWriter *old, uint32_t index) {
-    const Branch *now = &group->layout.root.children[index], *before = &old->layout.root.children[index];
+    const Branch *now = group_column(group, index), *before = group_column(old, index);
     bool is_same = type_equal(&group->columns[index].declared, &old->columns[index].declared);
-    group->columns[index].lacks_survey = !is_same || old->columns[index].lacks_survey;
-    for (uint32_t i = 0; (is_same || (!now->children && !before->children)) && i < now->end_leaf - now->first_leaf;
-         i++) {
+    bool keeps_leaves = is_same || (!now->children && !before->children);
+    if (is_same) {
+        group->columns[index] = old->columns[index];
+        group->omitted[index] = old->omitted[index];
+    } else {
+        group->columns[index].lacks_survey = true;
+        abandon_column(old, index);
+    }
+    for (uint32_t i = 0; keeps_leaves && i < now->end_leaf - now->first_leaf; i++) {
         group->leaves[now->first_leaf + i] = old->leaves[before->first_leaf + i];
         old->leaves[before->first_leaf + i] = (LeafWriter){0};
     }
+}
+
+bool group_must_end(const GroupWriter *group) {
+    for (uint32_t i = 0; i < group_column_count(group); i++)
+        if (group->omitted[i] && !type_equal(&group->columns[i].declared, &group->spool->all.schema->fields[i]))
+            return true;
+    return false;
 }
 
 bool group_lay_out(GroupWriter *group, const Schema *pinned, Error *error) {
@@ -65,12 +84,14 @@ bool group_lay_out(GroupWriter *group, const Schema *pinned, Error *error) {
         group->workers = calloc(group->threads, sizeof(GroupWorker));
     built = built && ((group->leaves && group->columns && group->omitted && group->workers) || error_memory(error));
     for (uint32_t i = 0; built && i < schema->count; i++) {
-        group->columns[i].declared = schema->fields[i];
-        if (i < column_count(&old))
+        group->columns[i] = (ColumnWriter){.declared = schema->fields[i], .surveys = true};
+        if (i < group_column_count(&old))
             inherit(group, &old, i);
     }
-    for (size_t i = 0; built && i < layout_leaf_count(&group->layout); i++)
+    for (size_t i = 0; built && i < layout_leaf_count(&group->layout); i++) {
         group->leaves[i].declared = layout_leaf(&group->layout, i)->type;
+        group->leaves[i].chunk.leaf = layout_leaf(&group->layout, i);
+    }
     free_columns(&old);
     return built;
 }
@@ -90,7 +111,7 @@ static Needs *open_needs(const GroupWriter *group, const Branch *branch) {
 }
 
 bool group_is_undecided(const GroupWriter *group, uint32_t column) {
-    const Branch *branch = &group->layout.root.children[column];
+    const Branch *branch = group_column(group, column);
     for (uint32_t i = branch->first_leaf; i < branch->end_leaf; i++)
         if (open_needs(group, layout_leaf(&group->layout, i)))
             return true;
@@ -98,15 +119,15 @@ bool group_is_undecided(const GroupWriter *group, uint32_t column) {
 }
 
 void group_start(GroupWriter *group) {
-    for (uint32_t i = 0; i < column_count(group); i++) {
-        const Branch *column = &group->layout.root.children[i];
+    for (uint32_t i = 0; i < group_column_count(group); i++) {
+        const Branch *column = group_column(group, i);
         group->columns[i].escaped = false;
         for (uint32_t leaf = column->first_leaf; leaf < column->end_leaf; leaf++) {
+            group->leaves[leaf].pages.size = 0;
             if (group->columns[i].encodes)
                 chunk_start(&group->leaves[leaf].chunk, layout_leaf(&group->layout, leaf));
             else
-                chunk_abandon(&group->leaves[leaf].chunk);
-            group->leaves[leaf].pages.size = 0;
+                abandon_leaf(&group->leaves[leaf]);
         }
     }
 }
@@ -181,6 +202,8 @@ static bool encode_column(GroupWorker *worker, const Branch *column, const Batch
 static bool store_pages(GroupWorker *worker, const Branch *column, Error *error) {
     for (uint32_t i = column->first_leaf; i < column->end_leaf; i++) {
         LeafWriter *leaf = &worker->group->leaves[i];
+        if (leaf->packing.pages.size)
+            continue;
         BUFFER_EACH (WrittenPage, page, &leaf->chunk.made.pages) {
             if (!chunk_store_page(worker->group->store, &leaf->chunk.made, page, &worker->packer, error))
                 return false;
@@ -192,9 +215,12 @@ static bool store_pages(GroupWorker *worker, const Branch *column, Error *error)
     return true;
 }
 
-/* A wide table's stripes keep the threads busy, and its pages would take much memory if they waited for a round. */
+/*
+ * A wide table's stripes keep the threads busy, and its pages would take much memory if they waited for a round.
+ * Where it has just become wide, they still follow those that are being packed.
+ */
 static bool store_pages_if_wide(GroupWorker *worker, const Branch *column, Error *error) {
-    return column_count(worker->group) < WIDE_TABLE || store_pages(worker, column, error);
+    return layout_leaf_count(&worker->group->layout) < WIDE_TABLE || store_pages(worker, column, error);
 }
 
 static bool take_batch(void *context, const Batch *batch, Error *error) {
@@ -202,7 +228,7 @@ static bool take_batch(void *context, const Batch *batch, Error *error) {
     ArenaMark mark = arena_mark(&worker->arena);
     for (uint32_t i = worker->first; i < worker->end; i++) {
         ColumnWriter *column = &worker->group->columns[i];
-        const Branch *branch = &worker->group->layout.root.children[i];
+        const Branch *branch = group_column(worker->group, i);
         worker->scratch.context.invalid_text = false;
         arena_rewind(&worker->arena, mark);
         if (column->encodes && !encode_column(worker, branch, batch, &batch->columns[i], error)) {
@@ -219,12 +245,14 @@ static bool take_batch(void *context, const Batch *batch, Error *error) {
     return true;
 }
 
-/* One thing for a thread to do: store a page, or else work on some columns, or else spool the slab. */
 typedef struct {
+    enum { TASK_STRIPE, TASK_SPOOL, TASK_PAGE } kind;
+    uint32_t first, end; /* a stripe's columns */
     LeafWriter *leaf;
     WrittenPage *page;
-    uint32_t first, end;
 } Task;
+
+static void add_task(GroupWriter *group, Task task) { buffer_append(&group->tasks, &task, sizeof task); }
 
 typedef struct {
     GroupWriter *group;
@@ -235,10 +263,10 @@ typedef struct {
 static bool read_stripe(GroupWorker *worker, const Slab *slab, Error *error) {
     const GroupWriter *group = worker->group;
     worker->wanted.size = 0;
-    buffer_append_repeated(&worker->wanted, false, column_count(group) * sizeof(bool));
+    buffer_append_repeated(&worker->wanted, false, group_column_count(group) * sizeof(bool));
     bool *wanted = BUFFER_ITEMS(&worker->wanted, bool);
     for (uint32_t i = worker->first; !worker->wanted.failed && i < worker->end; i++)
-        wanted[i] = group->columns[i].encodes || group->columns[i].surveys;
+        wanted[i] = is_busy(&group->columns[i]);
     return buffer_check(&worker->wanted, error) &&
            slab_read(slab, group->spool, wanted, take_batch, worker, &worker->arena, error);
 }
@@ -246,7 +274,7 @@ static bool read_stripe(GroupWorker *worker, const Slab *slab, Error *error) {
 static bool finish_stripe(GroupWorker *worker, Error *error) {
     GroupWriter *group = worker->group;
     for (uint32_t i = worker->first; i < worker->end; i++) {
-        const Branch *column = &group->layout.root.children[i];
+        const Branch *column = group_column(group, i);
         for (uint32_t leaf = column->first_leaf; group->columns[i].encodes && leaf < column->end_leaf; leaf++)
             if (!chunk_finish(&group->leaves[leaf].chunk, error) || !store_pages_if_wide(worker, column, error))
                 return false;
@@ -262,23 +290,25 @@ static bool do_task(void *context, size_t index, unsigned thread, Error *error) 
     worker->group = group;
     worker->first = task->first;
     worker->end = task->end;
-    if (task->page)
+    if (task->kind == TASK_PAGE)
         return chunk_store_page(group->store, &task->leaf->packing, task->page, &worker->packer, error);
-    if (task->end)
+    if (task->kind == TASK_STRIPE)
         return round->slab ? read_stripe(worker, round->slab, error) : finish_stripe(worker, error);
     return slab_store(round->slab, group->omitted, group->spool, round->runs, &worker->frames, error);
 }
 
 /* Each stripe walks through all of the slab's frames, so a wide table has several columns in one. */
 static void plan_stripes(GroupWriter *group) {
-    uint32_t count = column_count(group), step = (count + MOST_STRIPES - 1) / MOST_STRIPES;
-    for (uint32_t first = 0; first < count; first += step) {
-        Task task = {.first = first, .end = MIN(first + step, count)};
-        bool is_busy = false;
-        for (uint32_t i = first; i < task.end; i++)
-            is_busy |= group->columns[i].encodes || group->columns[i].surveys;
-        if (is_busy)
-            buffer_append(&group->tasks, &task, sizeof task);
+    uint32_t count = group_column_count(group), busy = 0;
+    for (uint32_t i = 0; i < count; i++)
+        busy += is_busy(&group->columns[i]);
+    uint32_t step = (busy + MOST_STRIPES - 1) / MOST_STRIPES;
+    for (uint32_t first = 0, end = 0; busy; first = end) {
+        for (uint32_t taken = 0; taken < step && busy; end++) {
+            taken += is_busy(&group->columns[end]);
+            busy -= is_busy(&group->columns[end]);
+        }
+        add_task(group, (Task){TASK_STRIPE, .first = first, .end = end});
     }
 }
 
@@ -291,7 +321,7 @@ static bool run_round(Round *round, bool is_large, Error *error) {
         leaf->chunk.made = leaf->packing;
         leaf->packing = made;
         BUFFER_EACH (WrittenPage, page, &made.pages)
-            buffer_append(&group->tasks, &(Task){leaf, page, 0, 0}, sizeof(Task));
+            add_task(group, (Task){TASK_PAGE, .leaf = leaf, .page = page});
     }
     bool done = buffer_check(&group->tasks, error) &&
                 pool_for_each(do_task, BUFFER_COUNT(&group->tasks, Task), round, is_large ? group->threads : 1, error);
@@ -310,13 +340,16 @@ static bool run_round(Round *round, bool is_large, Error *error) {
  * round, so that the threads' timing has no say in it.
  */
 static void share_memory(GroupWriter *group) {
-    size_t count = layout_leaf_count(&group->layout), used = 0, growing = 0;
+    size_t count = layout_leaf_count(&group->layout), used = 0, growing = 0, encoded = 0;
+    for (uint32_t i = 0; i < group_column_count(group); i++)
+        if (group->columns[i].encodes)
+            encoded += group_column(group, i)->end_leaf - group_column(group, i)->first_leaf;
     for (size_t i = 0; i < count; i++) {
         used += chunk_dictionary_memory(&group->leaves[i].chunk.dictionary);
         growing += group->leaves[i].chunk.uses_codes;
     }
     size_t half = (DICTIONARIES_MEMORY - MIN(used, (size_t)DICTIONARIES_MEMORY)) / (used ? 2 : 1);
-    size_t page = MAX(MIN(PAGES_MEMORY / MAX(count, 1U), MIB), (size_t)SMALLEST_PAGE);
+    size_t page = MAX(MIN(PAGES_MEMORY / MAX(encoded, 1U), MIB), (size_t)SMALLEST_PAGE);
     for (size_t i = 0; i < count; i++) {
         ChunkWriter *chunk = &group->leaves[i].chunk;
         size_t own = chunk_dictionary_memory(&chunk->dictionary);
@@ -327,16 +360,16 @@ static void share_memory(GroupWriter *group) {
 
 /* Stops work that would have to be done again. */
 static void review_columns(GroupWriter *group) {
-    for (uint32_t i = 0; i < column_count(group); i++) {
+    for (uint32_t i = 0; i < group_column_count(group); i++) {
         ColumnWriter *column = &group->columns[i];
-        const Branch *branch = &group->layout.root.children[i];
+        const Branch *branch = group_column(group, i);
         for (uint32_t at = branch->first_leaf; column->may_give_up && at < branch->end_leaf; at++) {
             const Branch *leaf = layout_leaf(&group->layout, at);
             Field type = typing_choose(&group->leaves[at].declared, &group->leaves[at].needs, leaf->is_pinned);
             column->encodes &= type_equal(&type, &leaf->type);
         }
-        for (uint32_t at = branch->first_leaf; column->may_give_up && !column->encodes && at < branch->end_leaf; at++)
-            chunk_abandon(&group->leaves[at].chunk);
+        if (!column->encodes)
+            abandon_column(group, i);
         column->surveys &= group_is_undecided(group, i);
     }
 }
@@ -345,7 +378,7 @@ bool group_add(GroupWriter *group, const Slab *slab, Buffer *runs, Error *error)
     share_memory(group);
     plan_stripes(group);
     if (runs)
-        buffer_append(&group->tasks, &(Task){0}, sizeof(Task));
+        add_task(group, (Task){.kind = TASK_SPOOL});
     bool added = run_round(&(Round){group, slab, runs}, slab->frames.size >= WORTH_A_THREAD, error);
     review_columns(group);
     return added;
@@ -358,6 +391,16 @@ bool group_is_full(const GroupWriter *group) {
     return size > LISTS_MEMORY;
 }
 
+/* A page seldom has fewer rows than one step of the dictionary takes. */
+double group_list_share(const GroupWriter *group, uint32_t column, uint64_t rows) {
+    double size = 0;
+    for (uint32_t i = group_column(group, column)->first_leaf; i < group_column(group, column)->end_leaf; i++)
+        size += (double)sizeof(WrittenPage) / DICTIONARY_STEP +
+                (layout_leaf(&group->layout, i)->has_bloom ? sizeof(uint64_t) : 0);
+    return size * (double)rows / LISTS_MEMORY;
+}
+
+/* The first round makes the last pages, and the second stores them. */
 bool group_finish(GroupWriter *group, bool is_large, Error *error) {
     Round round = {.group = group};
     plan_stripes(group);

@@ -11,7 +11,7 @@ typedef struct {
     ChunkWriter chunk;
     RawPages packing; /* the last slab's pages, which are compressed while this one's are made */
     Buffer pages;     /* the stored ones */
-    Buffer kept;      /* for the owner */
+    Buffer kept;      /* what the owner notes for each row group */
 } LeafWriter;
 
 typedef struct {
@@ -19,7 +19,7 @@ typedef struct {
     bool surveys, encodes; /* what is to be done with its values */
     bool may_give_up;      /* a value that needs another type then only clears `encodes` */
     bool escaped;          /* some text in this group was not UTF-8 */
-    bool lacks_survey;     /* for the owner */
+    bool lacks_survey;     /* its declared type changed, so `needs` may not cover the earlier values */
 } ColumnWriter;
 
 typedef struct GroupWorker GroupWorker;
@@ -32,17 +32,28 @@ typedef struct {
     FileLayout layout;
     LeafWriter *leaves;
     ColumnWriter *columns;
-    bool *omitted; /* by column, for the owner to set: see group_add */
+    bool *omitted; /* by column, for the owner to set: those that group_add leaves out of the spool */
     GroupWorker *workers;
     Buffer tasks;
 } GroupWriter;
 
-/* Between groups: follows the spool's schema. What is known of a column stays, if it still holds. */
+/*
+ * Follows the spool's schema. What is known of a column stays, if it still holds. In the midst of a group, the columns
+ * that are new or changed are only surveyed from here on.
+ */
 bool group_lay_out(GroupWriter *group, const Schema *pinned, Error *error);
+/* Whether that would stop the encoding of a column that the spool lacks. */
+bool group_must_end(const GroupWriter *group);
 /* Gives each leaf the type for what it has seen. */
 void group_choose_types(GroupWriter *group);
 /* Whether further values could tell anything about the column's types. */
 bool group_is_undecided(const GroupWriter *group, uint32_t column);
+
+static inline uint32_t group_column_count(const GroupWriter *group) { return group->layout.root.type.child_count; }
+
+static inline const Branch *group_column(const GroupWriter *group, uint32_t column) {
+    return &group->layout.root.children[column];
+}
 
 /* Starts the columns whose `encodes` is set. */
 void group_start(GroupWriter *group);
@@ -50,6 +61,8 @@ void group_start(GroupWriter *group);
 bool group_add(GroupWriter *group, const Slab *slab, Buffer *runs, Error *error);
 /* Whether the lists of pages and hashes have all the memory that they should. */
 bool group_is_full(const GroupWriter *group);
+/* About the part of that memory, up to 1 for all of it, that so many rows of the column take. */
+double group_list_share(const GroupWriter *group, uint32_t column, uint64_t rows);
 /* Stores the last pages. The chunks of the columns that are still encoded are then ready for chunk_store_finish. */
 bool group_finish(GroupWriter *group, bool is_large, Error *error);
 void group_free(GroupWriter *group);

@@ -9,7 +9,7 @@ enum {
     SLAB_CELLS = 1024 * 1024,
     GROUP_BYTES = 128 * 1024 * 1024,
     GROUP_ROWS = 500000,
-    SMALL_GROUP = 256 * 1024,
+    SMALL_GROUP = 256 * 1024, /* not worth threads */
 };
 
 typedef struct {
@@ -24,12 +24,6 @@ typedef struct {
     uint8_t scale, precision;
     bool escaped, is_omitted;
 } KeptChunk;
-
-static uint32_t column_count(const ParquetWriter *writer) { return writer->group.layout.root.type.child_count; }
-
-static const Branch *column_at(const ParquetWriter *writer, uint32_t i) {
-    return &writer->group.layout.root.children[i];
-}
 
 static size_t group_count(const ParquetWriter *writer) { return BUFFER_COUNT(&writer->groups, KeptGroup); }
 
@@ -79,7 +73,9 @@ static bool mark_blooms(ParquetWriter *writer, bool is_final, Error *error) {
         uint32_t place = schema_find(schema, name);
         if (place == NO_COLUMN && is_final)
             return schema_explain_missing(schema, name, error) || error_place(error, "--bloom");
-        const Branch *column = place == NO_COLUMN ? &(Branch){0} : column_at(writer, place);
+        if (place == NO_COLUMN)
+            continue;
+        const Branch *column = group_column(&writer->group, place);
         for (uint32_t i = column->first_leaf; i < column->end_leaf; i++)
             layout_leaf(layout, i)->has_bloom = layout_leaf(layout, i)->type.kind != KIND_BOOLEAN;
     }
@@ -121,7 +117,7 @@ static bool work_on_slab(ParquetWriter *writer, Error *error) {
 /* Returns whether there is anything to do. */
 static bool plan_survey(ParquetWriter *writer, bool only_lacking) {
     bool any = false;
-    for (uint32_t i = 0; i < column_count(writer); i++) {
+    for (uint32_t i = 0; i < group_column_count(&writer->group); i++) {
         ColumnWriter *column = &writer->group.columns[i];
         column->encodes = column->may_give_up = false;
         column->surveys = (column->lacks_survey || !only_lacking) && group_is_undecided(&writer->group, i);
@@ -137,14 +133,18 @@ static bool choose_types(ParquetWriter *writer, bool is_final, Error *error) {
 }
 
 /* The types are those that the earlier groups and this one's first slab need. */
+static bool choose_provisional_types(ParquetWriter *writer, Error *error) {
+    return follow_schema(writer, error) && (!plan_survey(writer, false) || work_on_slab(writer, error)) &&
+           choose_types(writer, false, error);
+}
+
 static bool start_group(ParquetWriter *writer, Error *error) {
     GroupWriter *group = &writer->group;
-    if (!writer->is_settled &&
-        !(follow_schema(writer, error) && (!plan_survey(writer, false) || work_on_slab(writer, error)) &&
-          choose_types(writer, false, error)))
+    if (!writer->is_settled && !choose_provisional_types(writer, error))
         return false;
-    for (uint32_t i = 0; i < column_count(writer); i++) {
-        const Branch *column = column_at(writer, i);
+    for (uint32_t i = 0; i < group_column_count(group); i++) {
+        const Branch *column = group_column(group, i);
+        /* A column that can only be text will not be encoded again, so the spool does without it. */
         group->omitted[i] = !column->children && column->type.kind == KIND_STRING &&
                             typing_is_text(&group->leaves[column->first_leaf].needs);
         group->columns[i].encodes = true;
@@ -165,24 +165,34 @@ static KeptChunk *kept_chunk(const ParquetWriter *writer, size_t leaf, size_t gr
     return kept->failed ? NULL : BUFFER_ITEMS(kept, KeptChunk) + group;
 }
 
+static bool keep_column(ParquetWriter *writer, size_t index, uint32_t place, Error *error) {
+    GroupWriter *group = &writer->group;
+    const Branch *column = group_column(group, place);
+    for (uint32_t at = column->first_leaf; at < column->end_leaf; at++) {
+        const Field *type = &layout_leaf(&group->layout, at)->type;
+        KeptChunk *kept = kept_chunk(writer, at, index);
+        if (!kept)
+            return error_memory(error);
+        *kept = (KeptChunk){.kind = type->kind,
+                            .scale = type->scale,
+                            .precision = type->precision,
+                            .escaped = group->columns[place].escaped,
+                            .is_omitted = group->omitted[place]};
+        if (!chunk_store_finish(&writer->store, &group->leaves[at].chunk, &group->leaves[at].pages, &kept->place,
+                                error))
+            return false;
+    }
+    return true;
+}
+
 static bool end_group(ParquetWriter *writer, size_t index, Error *error) {
     GroupWriter *group = &writer->group;
     writer->is_in_group = false;
     if (!group_finish(group, group_at(writer, index)->size > SMALL_GROUP, error))
         return false;
-    for (uint32_t i = 0; i < column_count(writer); i++)
-        for (uint32_t at = column_at(writer, i)->first_leaf;
-             group->columns[i].encodes && at < column_at(writer, i)->end_leaf; at++) {
-            const Field *type = &layout_leaf(&group->layout, at)->type;
-            KeptChunk *kept = kept_chunk(writer, at, index);
-            if (!kept)
-                return error_memory(error);
-            *kept = (KeptChunk){
-                {0}, type->kind, type->scale, type->precision, group->columns[i].escaped, group->omitted[i]};
-            if (!chunk_store_finish(&writer->store, &group->leaves[at].chunk, &group->leaves[at].pages, &kept->place,
-                                    error))
-                return false;
-        }
+    for (uint32_t i = 0; i < group_column_count(group); i++)
+        if (group->columns[i].encodes && !keep_column(writer, index, i, error))
+            return false;
     return true;
 }
 
@@ -196,19 +206,30 @@ static bool add_slab(ParquetWriter *writer, Error *error) {
     KeptGroup *group = group_at(writer, group_count(writer) - 1);
     group->rows += writer->slab.rows;
     group->size += writer->slab.frames.size;
-    return group_add(&writer->group, &writer->slab, writer->is_settled ? NULL : &group->runs, error) &&
-           ((group->rows < GROUP_ROWS && group->size < GROUP_BYTES && !group_is_full(&writer->group)) ||
-            end_last_group(writer, error));
+    if (!group_add(&writer->group, &writer->slab, writer->is_settled ? NULL : &group->runs, error))
+        return false;
+    bool is_full = group->rows >= GROUP_ROWS || group->size >= GROUP_BYTES || group_is_full(&writer->group);
+    return !is_full || end_last_group(writer, error);
 }
 
-/* A row group has one schema. */
+/* Keys that keep appearing must not cut the file into many small row groups. */
 static bool add_new_slab(ParquetWriter *writer, Error *error) {
-    return (writer->schema == writer->group.spool->all.schema || end_last_group(writer, error)) &&
-           add_slab(writer, error);
+    if (writer->is_in_group && writer->schema != writer->group.spool->all.schema) {
+        bool followed = group_must_end(&writer->group)
+                            ? end_last_group(writer, error)
+                            : follow_schema(writer, error) && choose_types(writer, false, error);
+        if (!followed)
+            return false;
+    }
+    return add_slab(writer, error);
 }
 
 bool parquet_writer_add(ParquetWriter *writer, const Schema *schema, Slice frames, uint64_t rows, Error *error) {
     Spool *spool = writer->group.spool;
+    /* The rows that wait would each get a null for every new column. */
+    bool may_overflow = schema != spool->last && writer->slab.rows * schema->count >= SLAB_CELLS;
+    if (may_overflow && !use_slab(writer, add_new_slab, error))
+        return false;
     return spool_declare(spool, schema, error) && slab_add(&writer->slab, spool->placement, frames, rows, error) &&
            (!is_slab_full(writer) || use_slab(writer, add_new_slab, error));
 }
@@ -220,29 +241,45 @@ static bool is_still_right(const KeptChunk *kept, const Field *type) {
             (kept->kind == KIND_STRING && type->kind == KIND_BYTES && !kept->escaped));
 }
 
-/* Encodes again the columns that the group lacks in their final types. */
-static bool mend_group(ParquetWriter *writer, size_t index, Error *error) {
-    bool any = false;
-    for (uint32_t i = 0; i < column_count(writer); i++) {
-        ColumnWriter *column = &writer->group.columns[i];
-        column->encodes = column->surveys = column->may_give_up = false;
-        for (uint32_t at = column_at(writer, i)->first_leaf; at < column_at(writer, i)->end_leaf; at++) {
-            const KeptChunk *kept = kept_chunk(writer, at, index);
-            if (!kept)
-                return error_memory(error);
-            column->encodes |= !is_still_right(kept, &layout_leaf(&writer->group.layout, at)->type);
-            if (column->encodes && kept->is_omitted)
-                return error_set(error,
-                                 "column '%s' turns from string into bytes after text that is not UTF-8 was escaped; "
-                                 "name the streams as operands, so that its type is known at the start",
-                                 text_excerpt(column->declared.name).text);
-        }
-        any |= column->encodes;
+/* Sets `encodes` if the group lacks the column in its final types. */
+static bool plan_mending(ParquetWriter *writer, size_t index, uint32_t place, Error *error) {
+    ColumnWriter *column = &writer->group.columns[place];
+    const Branch *branch = group_column(&writer->group, place);
+    for (uint32_t at = branch->first_leaf; at < branch->end_leaf; at++) {
+        const KeptChunk *kept = kept_chunk(writer, at, index);
+        if (!kept)
+            return error_memory(error);
+        column->encodes |= !is_still_right(kept, &layout_leaf(&writer->group.layout, at)->type);
+        if (column->encodes && kept->is_omitted)
+            return error_set(error,
+                             "column '%s' turns from string into bytes after text that is not UTF-8 was escaped; "
+                             "name the streams as operands, so that its type is known at the start",
+                             text_excerpt(column->declared.name).text);
     }
-    if (!any)
-        return true;
-    group_start(&writer->group);
-    return use_runs(writer, &group_at(writer, index)->runs, work_on_slab, error) && end_group(writer, index, error);
+    return true;
+}
+
+/* The group's rows are fixed by now, so memory is bounded by taking only some of its columns in each pass. */
+static bool mend_group(ParquetWriter *writer, size_t index, Error *error) {
+    GroupWriter *group = &writer->group;
+    const KeptGroup *kept = group_at(writer, index);
+    uint32_t count = group_column_count(group);
+    for (uint32_t next = 0; next < count;) {
+        for (ColumnWriter *column = group->columns; column < group->columns + count; column++)
+            column->encodes = column->surveys = column->may_give_up = false;
+        double share = 0;
+        for (; next < count && share < 1; next++) {
+            if (!plan_mending(writer, index, next, error))
+                return false;
+            share += group->columns[next].encodes ? group_list_share(group, next, kept->rows) : 0;
+        }
+        if (share == 0)
+            break;
+        group_start(group);
+        if (!use_runs(writer, &kept->runs, work_on_slab, error) || !end_group(writer, index, error))
+            return false;
+    }
+    return true;
 }
 
 static bool assemble(ParquetWriter *writer, OutputFile *file, Error *error) {
