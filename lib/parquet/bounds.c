@@ -10,6 +10,9 @@
 
 enum { MAX_INDEX = 64 * 1024 * 1024 };
 
+/* In 1589, in seconds. Earlier dates may move between calendars, which does not quite keep their order. */
+#define SURELY_GREGORIAN INT64_C(-12000000000)
+
 static Value read_bound(const ParquetFile *file, const Leaf *leaf, Slice stored, Arena *arena) {
     const Element *element = leaf->element;
     size_t width = element->physical == PHYSICAL_BOOLEAN ? 1 : element_width(element);
@@ -32,7 +35,7 @@ static bool has_known_order(const ParquetFile *file, const Leaf *leaf) {
     if (element->physical == PHYSICAL_INT96)
         return leaf->order == ORDER_INT96 && !file->int96_zone && !file->julian_int96;
     if (element->logical == LOGICAL_INTERVAL || element->logical == LOGICAL_BSON ||
-        (element->physical >= PHYSICAL_BYTES && file->distrusts_binary_statistics))
+        (element->physical >= PHYSICAL_BYTES && file->is_old_parquet_mr))
         return false;
     return leaf->order == ORDER_BY_TYPE || (leaf->order == ORDER_IEEE_TOTAL && kind_is_real(leaf->type.kind));
 }
@@ -61,7 +64,7 @@ static Bounds make_bounds(const ParquetFile *file, const Leaf *leaf, const Stati
     int64_t seconds = 0;
     if (file->julian_dates && kind_is_moment(min.kind))
         value_split_seconds(&min, &seconds, &(uint32_t){0});
-    if (seconds > INT64_C(-12000000000)) {
+    if (seconds > SURELY_GREGORIAN) {
         bounds.min = min;
         bounds.max = max;
     }
@@ -85,13 +88,13 @@ static Cursor read_extent(const ParquetFile *file, Extent extent, Arena *arena) 
 static size_t read_page_rows(Cursor *cursor, int64_t rows, PageBounds **pages, Arena *arena) {
     size_t count = 0;
     for (Thrift field = thrift_top(cursor); thrift_next(&field);) {
-        if (field.id != 1)
+        if (field.id != OFFSET_INDEX_LOCATIONS)
             continue;
         Thrift item = thrift_list(&field);
         *pages = (int64_t)item.left <= rows ? ARENA_ZEROED(arena, PageBounds, item.left) : NULL;
         for (count = 0; *pages && thrift_next(&item); count++)
             for (Thrift detail = thrift_struct(&item); thrift_next(&detail);)
-                if (detail.id == 3)
+                if (detail.id == LOCATION_FIRST_ROW)
                     (*pages)[count].first_row = thrift_integer(&detail);
         if (!*pages)
             return 0;
@@ -106,18 +109,19 @@ static size_t read_page_rows(Cursor *cursor, int64_t rows, PageBounds **pages, A
 
 static bool read_column_index(Cursor *cursor, size_t count, Statistics *statistics, bool *all_null) {
     for (Thrift field = thrift_top(cursor); thrift_next(&field);) {
-        bool is_used = field.id <= 3 || field.id == 5 || field.id == 8;
+        bool is_used = field.id <= INDEX_MAXES || field.id == INDEX_NULLS || field.id == INDEX_NANS;
         Thrift item = thrift_list(&field);
         if (is_used && item.left != count)
             return false;
-        for (size_t i = 0; thrift_next(&item); i++) {
-            if (field.id == 1)
-                all_null[i] = thrift_boolean(&item);
-            else if (field.id == 2 || field.id == 3)
-                *(field.id == 2 ? &statistics[i].min : &statistics[i].max) = thrift_binary(&item);
-            else if (field.id == 5 || field.id == 8)
-                *(field.id == 5 ? &statistics[i].nulls : &statistics[i].nans) = thrift_integer(&item);
-        }
+        for (size_t i = 0; thrift_next(&item); i++)
+            switch (field.id) {
+            case INDEX_NULL_PAGES: all_null[i] = thrift_boolean(&item); break;
+            case INDEX_MINS: statistics[i].min = thrift_binary(&item); break;
+            case INDEX_MAXES: statistics[i].max = thrift_binary(&item); break;
+            case INDEX_NULLS: statistics[i].nulls = thrift_integer(&item); break;
+            case INDEX_NANS: statistics[i].nans = thrift_integer(&item); break;
+            default: break;
+            }
     }
     return !cursor->failed;
 }
@@ -176,8 +180,10 @@ bool parquet_may_contain(const ParquetFile *file, uint32_t group, uint32_t leaf,
     Cursor cursor = cursor_over((Slice){header, MIN(sizeof header, (size_t)(file->data_end - offset))});
     bool is_usual = file_read_at(file->descriptor, header, cursor_left(&cursor), (uint64_t)offset, &ignored);
     for (Thrift field = thrift_top(&cursor); is_usual && thrift_next(&field);) {
-        size = field.id == 1 ? thrift_integer(&field) : size;
-        is_usual = field.id == 1 || field.id > 4 || thrift_union_member(&field) == 1;
+        if (field.id == BLOOM_SIZE)
+            size = thrift_integer(&field);
+        else if (field.id <= BLOOM_COMPRESSION)
+            is_usual = thrift_union_member(&field) == BLOOM_ONLY_MEMBER;
     }
     offset += cursor.at - header;
     uint64_t hash = bloom_hash(stored);

@@ -3,7 +3,7 @@
 #include "codec/flate.h"
 #include "parquet/bounds.h"
 
-enum { ZSTD_LEVEL = 1, BLOOM_BITS = 11, MOST_KEPT = 2 * 1024 * 1024 };
+enum { ZSTD_LEVEL = 1, BLOOM_BITS_PER_VALUE = 11, MOST_KEPT = 2 * 1024 * 1024 };
 
 Packing page_packing(void) {
     return codec_zstd.encoding && codec_zstd.encoding->compress ? PACKING_ZSTD : PACKING_NONE;
@@ -18,15 +18,17 @@ void page_packer_free(PagePacker *packer) {
 
 static void append_header(Buffer *out, const WrittenPage *page, Slice stored) {
     ThriftWriter header = {out, 0};
-    thrift_put_integer(&header, 1, THRIFT_I32, page->type);
-    thrift_put_integer(&header, 2, THRIFT_I32, page->plain_size);
-    thrift_put_integer(&header, 3, THRIFT_I32, (int64_t)stored.size);
-    thrift_put_integer(&header, 4, THRIFT_I32, (int32_t)flate_crc32(stored));
-    ThriftWriter details = thrift_put_struct(&header, page->type == PAGE_DATA ? 5 : 7);
-    thrift_put_integer(&details, 1, THRIFT_I32, page->levels);
-    thrift_put_integer(&details, 2, THRIFT_I32, page->encoding);
-    for (int id = 3; page->type == PAGE_DATA && id <= 4; id++)
-        thrift_put_integer(&details, id, THRIFT_I32, ENCODING_RLE);
+    thrift_put_integer(&header, HEADER_TYPE, THRIFT_I32, page->type);
+    thrift_put_integer(&header, HEADER_PLAIN_SIZE, THRIFT_I32, page->plain_size);
+    thrift_put_integer(&header, HEADER_SIZE, THRIFT_I32, (int64_t)stored.size);
+    thrift_put_integer(&header, HEADER_CRC, THRIFT_I32, (int32_t)flate_crc32(stored));
+    ThriftWriter details = thrift_put_struct(&header, page->type == PAGE_DATA ? HEADER_DATA : HEADER_DICTIONARY);
+    thrift_put_integer(&details, V1_VALUES, THRIFT_I32, page->levels);
+    thrift_put_integer(&details, V1_ENCODING, THRIFT_I32, page->encoding);
+    if (page->type == PAGE_DATA) {
+        thrift_put_integer(&details, V1_DEFINITION_ENCODING, THRIFT_I32, ENCODING_RLE);
+        thrift_put_integer(&details, V1_REPETITION_ENCODING, THRIFT_I32, ENCODING_RLE);
+    }
     thrift_end(&details);
     thrift_end(&header);
 }
@@ -58,12 +60,12 @@ bool chunk_store_page(ChunkStore *store, const RawPages *raw, WrittenPage *page,
 
 static void append_bloom(Buffer *out, const ChunkWriter *chunk) {
     size_t size = BLOOM_BLOCK_SIZE, count = BUFFER_COUNT(&chunk->hashes, uint64_t);
-    while (size * 8 < count * BLOOM_BITS)
+    while (size * 8 < count * BLOOM_BITS_PER_VALUE)
         size *= 2;
     ThriftWriter header = {out, 0};
-    thrift_put_integer(&header, 1, THRIFT_I32, (int64_t)size);
-    for (int id = 2; id <= 4; id++)
-        thrift_put_member(&header, id, 1);
+    thrift_put_integer(&header, BLOOM_SIZE, THRIFT_I32, (int64_t)size);
+    for (int id = BLOOM_ALGORITHM; id <= BLOOM_COMPRESSION; id++)
+        thrift_put_member(&header, id, BLOOM_ONLY_MEMBER);
     thrift_end(&header);
     buffer_append_repeated(out, 0, size);
     for (size_t i = 0; !out->failed && i < count; i++) {

@@ -29,6 +29,7 @@ void chunk_start(ChunkWriter *chunk, const Branch *leaf) {
     chunk->page = (WrittenPage){0};
 }
 
+/* A dictionary numbers its entries as they come, so a value is new where its code is the next. */
 static void add_hashes(ChunkWriter *chunk, const Plains *values, const uint32_t *codes, uint32_t next_code) {
     for (size_t i = 0; i < values->count; i++) {
         if (codes && codes[i] != next_code)
@@ -77,7 +78,10 @@ static bool end_dictionary(ChunkWriter *chunk, Error *error) {
     WrittenPage page = {PAGE_DICTIONARY, ENCODING_PLAIN, .levels = chunk->dictionary.count,
                         .offset = chunk->made.bodies.size};
     chunk_dictionary_append(&chunk->dictionary, NULL, page.levels, &chunk->made.bodies);
-    (is_dictionary_full(chunk) ? chunk_dictionary_free : chunk_dictionary_clear)(&chunk->dictionary);
+    if (is_dictionary_full(chunk))
+        chunk_dictionary_free(&chunk->dictionary);
+    else
+        chunk_dictionary_clear(&chunk->dictionary);
     chunk->uses_codes = false;
     return !page.levels || add_page(chunk, &page, error);
 }
@@ -88,7 +92,9 @@ static bool end_dictionary(ChunkWriter *chunk, Error *error) {
  */
 static void drop_useless_dictionary(ChunkWriter *chunk, bool may_grow) {
     size_t count = BUFFER_COUNT(&chunk->values, uint32_t);
-    size_t most = may_grow ? count * 15 / 16 : chunk->physical == PHYSICAL_BYTES ? count * 3 / 4 : count / 3;
+    size_t most = chunk->physical == PHYSICAL_BYTES ? count * 3 / 4 : count / 3;
+    if (may_grow)
+        most = count * 15 / 16;
     if (!chunk->uses_codes || chunk->coded_pages || chunk->dictionary.count <= most || chunk->values.failed)
         return;
     Buffer codes = chunk->values;
@@ -149,9 +155,9 @@ static bool end_rows(ChunkWriter *chunk, uint32_t rows, Error *error) {
     chunk->page.rows += rows;
     if (chunk->page.levels - chunk->page.nulls > TRIAL_VALUES)
         drop_useless_dictionary(chunk, true);
-    return (chunk->page.rows < chunk->limits.page_rows && !is_dictionary_full(chunk) &&
-            chunk->values.size + chunk->definitions.size < chunk->limits.page_memory) ||
-           end_page(chunk, false, error);
+    bool is_full = chunk->page.rows >= chunk->limits.page_rows || is_dictionary_full(chunk) ||
+                   chunk->values.size + chunk->definitions.size >= chunk->limits.page_memory;
+    return !is_full || end_page(chunk, false, error);
 }
 
 /* Returns how many are null. */

@@ -90,8 +90,11 @@ static bool spell_wide_decimal(Slice bytes, unsigned scale, Value *value, Arena 
     for (size_t i = bytes.size, carry = negative; i-- > 0; carry >>= 8)
         size[i] = (uint8_t)(carry += negative ? (uint8_t)~bytes.data[i] : bytes.data[i]);
     size_t room = 3 * bytes.size + scale + 4;
-    uint8_t *end = arena_allocate(arena, room), *text = end = end ? end + room : NULL;
-    for (unsigned digits = 0, rest = 1; text && (rest || digits <= scale); digits++) {
+    uint8_t *start = arena_allocate(arena, room);
+    if (!start)
+        return false;
+    uint8_t *end = start + room, *text = end;
+    for (unsigned digits = 0, rest = 1; rest || digits <= scale; digits++) {
         unsigned remainder = rest = 0;
         for (size_t i = 0; i < bytes.size; i++) {
             remainder = remainder << 8 | size[i];
@@ -102,10 +105,10 @@ static bool spell_wide_decimal(Slice bytes, unsigned scale, Value *value, Arena 
             *--text = '.';
         *--text = (uint8_t)('0' + remainder);
     }
-    if (text && negative)
+    if (negative)
         *--text = '-';
     *value = (Value){.kind = KIND_DECIMAL, .wide = true, .text = slice_between(text, end)};
-    return text;
+    return true;
 }
 
 static bool read_decimal(Slice bytes, unsigned scale, Value *value, Arena *arena) {
@@ -162,12 +165,12 @@ static Layout layout_as_stored(const ParquetFile *file, const Leaf *leaf) {
     Kind kind = leaf->type.kind;
     if (element->physical == PHYSICAL_FLOAT || element->physical == PHYSICAL_DOUBLE)
         return LAYOUT_REAL;
-    if (element->physical <= PHYSICAL_INT64)
-        return kind == KIND_BIGINTEGER || kind == KIND_TIME || leaf->type.scale > NUMBER_MAX_DIGITS ||
-                       (kind_is_moment(kind) &&
-                        (file->julian_dates || element->is_unsigned || (kind != KIND_DATE && !leaf->type.scale)))
-                   ? LAYOUT_TAGGED
-                   : LAYOUT_INTEGER;
+    if (element->physical <= PHYSICAL_INT64) {
+        bool is_odd_moment = kind_is_moment(kind) &&
+                             (file->julian_dates || element->is_unsigned || (kind != KIND_DATE && !leaf->type.scale));
+        bool may_not_fit = kind == KIND_BIGINTEGER || kind == KIND_TIME || leaf->type.scale > NUMBER_MAX_DIGITS;
+        return is_odd_moment || may_not_fit ? LAYOUT_TAGGED : LAYOUT_INTEGER;
+    }
     return kind == KIND_BYTES || (kind == KIND_STRING && element->logical != LOGICAL_UUID) ? LAYOUT_TEXT
                                                                                            : LAYOUT_TAGGED;
 }

@@ -26,13 +26,15 @@ static void read_logical(Thrift *field, Element *element) {
         element->logical = member.id > 0 && member.id <= LOGICAL_FLOAT16 ? (Logical)member.id : LOGICAL_BSON;
         bool is_time = member.id == LOGICAL_TIME || member.id == LOGICAL_TIMESTAMP;
         for (Thrift detail = thrift_struct(&member); thrift_next(&detail);) {
-            if (member.id == LOGICAL_DECIMAL && (detail.id == 1 || detail.id == 2))
-                *(detail.id == 1 ? &element->scale : &element->precision) = thrift_integer(&detail);
-            else if (is_time && detail.id == 1)
+            if (member.id == LOGICAL_DECIMAL && detail.id == DECIMAL_TYPE_SCALE)
+                element->scale = thrift_integer(&detail);
+            else if (member.id == LOGICAL_DECIMAL && detail.id == DECIMAL_TYPE_PRECISION)
+                element->precision = thrift_integer(&detail);
+            else if (is_time && detail.id == TIME_TYPE_IS_UTC)
                 element->is_local = !thrift_boolean(&detail);
-            else if (is_time && detail.id == 2)
-                element->scale = 3 * (int64_t)thrift_union_member(&detail);
-            else if (member.id == LOGICAL_INTEGER && detail.id == 2)
+            else if (is_time && detail.id == TIME_TYPE_UNIT)
+                element->scale = DIGITS_PER_TIME_UNIT * (int64_t)thrift_union_member(&detail);
+            else if (member.id == LOGICAL_INTEGER && detail.id == INTEGER_TYPE_IS_SIGNED)
                 element->is_unsigned = !thrift_boolean(&detail);
         }
     }
@@ -50,23 +52,23 @@ static void apply_converted(int64_t converted, Element *element) {
     element->logical = meanings[converted];
     element->is_unsigned = converted >= CONVERTED_UINT_8 && converted <= CONVERTED_UINT_64;
     if (converted >= CONVERTED_TIME_MILLIS && converted <= CONVERTED_TIMESTAMP_MICROS)
-        element->scale = converted % 2 ? 3 : 6;
+        element->scale = converted == CONVERTED_TIME_MILLIS || converted == CONVERTED_TIMESTAMP_MILLIS ? 3 : 6;
 }
 
 static Element read_element(Thrift *item) {
     Element element = {.physical = PHYSICAL_NONE};
-    int64_t converted = -1;
+    int64_t converted = CONVERTED_NONE;
     for (Thrift field = thrift_struct(item); thrift_next(&field);)
         switch (field.id) {
-        case 1: element.physical = (Physical)thrift_integer(&field); break;
-        case 2: element.fixed_size = thrift_integer(&field); break;
-        case 3: element.repetition = (Repetition)thrift_integer(&field); break;
-        case 4: element.name = thrift_binary(&field); break;
-        case 5: element.child_count = thrift_integer(&field); break;
-        case 6: converted = thrift_integer(&field); break;
-        case 7: element.scale = thrift_integer(&field); break;
-        case 8: element.precision = thrift_integer(&field); break;
-        case 10: read_logical(&field, &element); break;
+        case ELEMENT_PHYSICAL: element.physical = (Physical)thrift_integer(&field); break;
+        case ELEMENT_FIXED_SIZE: element.fixed_size = thrift_integer(&field); break;
+        case ELEMENT_REPETITION: element.repetition = (Repetition)thrift_integer(&field); break;
+        case ELEMENT_NAME: element.name = thrift_binary(&field); break;
+        case ELEMENT_CHILD_COUNT: element.child_count = thrift_integer(&field); break;
+        case ELEMENT_CONVERTED: converted = thrift_integer(&field); break;
+        case ELEMENT_SCALE: element.scale = thrift_integer(&field); break;
+        case ELEMENT_PRECISION: element.precision = thrift_integer(&field); break;
+        case ELEMENT_LOGICAL: read_logical(&field, &element); break;
         default: break;
         }
     if (element.logical == LOGICAL_NONE)
@@ -77,12 +79,12 @@ static Element read_element(Thrift *item) {
 static void read_statistics(Thrift *item, Statistics *statistics) {
     for (Thrift field = thrift_struct(item); thrift_next(&field);)
         switch (field.id) {
-        case 1: statistics->old_max = thrift_binary(&field); break;
-        case 2: statistics->old_min = thrift_binary(&field); break;
-        case 3: statistics->nulls = thrift_integer(&field); break;
-        case 5: statistics->max = thrift_binary(&field); break;
-        case 6: statistics->min = thrift_binary(&field); break;
-        case 9: statistics->nans = thrift_integer(&field); break;
+        case STATISTICS_OLD_MAX: statistics->old_max = thrift_binary(&field); break;
+        case STATISTICS_OLD_MIN: statistics->old_min = thrift_binary(&field); break;
+        case STATISTICS_NULLS: statistics->nulls = thrift_integer(&field); break;
+        case STATISTICS_MAX: statistics->max = thrift_binary(&field); break;
+        case STATISTICS_MIN: statistics->min = thrift_binary(&field); break;
+        case STATISTICS_NANS: statistics->nans = thrift_integer(&field); break;
         default: break;
         }
 }
@@ -92,11 +94,15 @@ static uint32_t encoding_bit(int64_t encoding) { return 1U << (encoding >= 0 && 
 static bool has_only_codes(Thrift *list) {
     uint32_t used = 0;
     for (Thrift item = thrift_list(list); thrift_next(&item);) {
-        int64_t numbers[3] = {0};
-        for (Thrift field = thrift_struct(&item); thrift_next(&field);)
-            if (field.id == 1 || field.id == 2)
-                numbers[field.id] = thrift_integer(&field);
-        used |= numbers[1] == PAGE_DATA || numbers[1] == PAGE_DATA_V2 ? encoding_bit(numbers[2]) : 0;
+        int64_t type = PAGE_DATA, encoding = ENCODING_PLAIN;
+        for (Thrift field = thrift_struct(&item); thrift_next(&field);) {
+            if (field.id == PAGE_COUNT_TYPE)
+                type = thrift_integer(&field);
+            else if (field.id == PAGE_COUNT_ENCODING)
+                encoding = thrift_integer(&field);
+        }
+        if (type == PAGE_DATA || type == PAGE_DATA_V2)
+            used |= encoding_bit(encoding);
     }
     return used && !(used & ~DICTIONARY_ENCODINGS);
 }
@@ -105,19 +111,19 @@ static void read_chunk_details(Thrift *item, Chunk *chunk) {
     int64_t dictionary_offset = 0;
     for (Thrift field = thrift_struct(item); thrift_next(&field);)
         switch (field.id) {
-        case 2:
+        case METADATA_ENCODINGS:
             for (Thrift encoding = thrift_list(&field); thrift_next(&encoding);)
                 chunk->encodings |= encoding_bit(thrift_integer(&encoding));
             break;
-        case 4: chunk->packing = (Packing)thrift_integer(&field); break;
-        case 5: chunk->values = thrift_integer(&field); break;
-        case 6: chunk->plain_size = thrift_integer(&field); break;
-        case 7: chunk->bytes.size = thrift_integer(&field); break;
-        case 9: chunk->bytes.offset = thrift_integer(&field); break;
-        case 11: dictionary_offset = thrift_integer(&field); break;
-        case 12: read_statistics(&field, &chunk->statistics); break;
-        case 13: chunk->only_codes = has_only_codes(&field); break;
-        case 14: chunk->bloom_offset = thrift_integer(&field); break;
+        case METADATA_PACKING: chunk->packing = (Packing)thrift_integer(&field); break;
+        case METADATA_VALUES: chunk->values = thrift_integer(&field); break;
+        case METADATA_PLAIN_SIZE: chunk->plain_size = thrift_integer(&field); break;
+        case METADATA_SIZE: chunk->bytes.size = thrift_integer(&field); break;
+        case METADATA_DATA_OFFSET: chunk->bytes.offset = thrift_integer(&field); break;
+        case METADATA_DICTIONARY_OFFSET: dictionary_offset = thrift_integer(&field); break;
+        case METADATA_STATISTICS: read_statistics(&field, &chunk->statistics); break;
+        case METADATA_PAGE_COUNTS: chunk->only_codes = has_only_codes(&field); break;
+        case METADATA_BLOOM_OFFSET: chunk->bloom_offset = thrift_integer(&field); break;
         default: break;
         }
     /* Some writers mean "none" by an offset of 0. */
@@ -132,13 +138,13 @@ static void read_chunk(Footer *footer, Thrift *item) {
     Chunk chunk = {.values = -1, .statistics = {.nulls = -1, .nans = -1}};
     for (Thrift field = thrift_struct(item); thrift_next(&field);)
         switch (field.id) {
-        case 1: footer->has_outside_chunks |= thrift_binary(&field).size > 0; break;
-        case 3: read_chunk_details(&field, &chunk); break;
-        case 4: chunk.offset_index.offset = thrift_integer(&field); break;
-        case 5: chunk.offset_index.size = thrift_integer(&field); break;
-        case 6: chunk.column_index.offset = thrift_integer(&field); break;
-        case 7: chunk.column_index.size = thrift_integer(&field); break;
-        case 8: footer->is_encrypted = true; break;
+        case CHUNK_FILE_PATH: footer->has_outside_chunks |= thrift_binary(&field).size > 0; break;
+        case CHUNK_METADATA: read_chunk_details(&field, &chunk); break;
+        case CHUNK_OFFSET_INDEX: chunk.offset_index.offset = thrift_integer(&field); break;
+        case CHUNK_OFFSET_INDEX_SIZE: chunk.offset_index.size = thrift_integer(&field); break;
+        case CHUNK_COLUMN_INDEX: chunk.column_index.offset = thrift_integer(&field); break;
+        case CHUNK_COLUMN_INDEX_SIZE: chunk.column_index.size = thrift_integer(&field); break;
+        case CHUNK_ENCRYPTION: footer->is_encrypted = true; break;
         default: break;
         }
     /* A chunk without its details is a byte in the footer, and must not be worth far more in memory. */
@@ -149,45 +155,52 @@ static void read_chunk(Footer *footer, Thrift *item) {
 
 static void read_group(Footer *footer, Thrift *item) {
     RowGroup group = {.rows = -1};
-    size_t before = footer->chunks.size;
-    for (Thrift field = thrift_struct(item); thrift_next(&field);) {
-        for (Thrift chunk = field.id == 1 ? thrift_list(&field) : (Thrift){.in_list = true, .cursor = field.cursor};
-             thrift_next(&chunk);)
-            read_chunk(footer, &chunk);
-        if (field.id == 3 || field.id == 6)
-            *(field.id == 3 ? &group.rows : &group.size) = thrift_integer(&field);
-    }
-    /* For now the midpoint holds the number of chunks. */
-    group.midpoint = (int64_t)((footer->chunks.size - before) / sizeof(Chunk));
+    for (Thrift field = thrift_struct(item); thrift_next(&field);)
+        switch (field.id) {
+        case ROW_GROUP_CHUNKS:
+            for (Thrift chunk = thrift_list(&field); thrift_next(&chunk); group.chunk_count++)
+                read_chunk(footer, &chunk);
+            break;
+        case ROW_GROUP_ROWS: group.rows = thrift_integer(&field); break;
+        case ROW_GROUP_SIZE: group.size = thrift_integer(&field); break;
+        default: break;
+        }
     if (group.rows < 0)
         cursor_fail(item->cursor);
     buffer_append(&footer->groups, &group, sizeof group);
 }
 
 static void read_key_value(Footer *footer, Thrift *item) {
-    Slice pair[3] = {0};
-    for (Thrift field = thrift_struct(item); thrift_next(&field);)
-        if (field.id == 1 || field.id == 2)
-            pair[field.id] = thrift_binary(&field);
-    if (slice_equal(pair[1], slice_of("org.apache.spark.version")))
-        footer->spark_version = pair[2];
-    footer->file->julian_dates |= slice_equal(pair[1], slice_of("org.apache.spark.legacyDateTime"));
-    footer->file->julian_int96 |= slice_equal(pair[1], slice_of("org.apache.spark.legacyINT96"));
+    Slice key = {0}, value = {0};
+    for (Thrift field = thrift_struct(item); thrift_next(&field);) {
+        if (field.id == PAIR_KEY)
+            key = thrift_binary(&field);
+        else if (field.id == PAIR_VALUE)
+            value = thrift_binary(&field);
+    }
+    if (slice_equal(key, slice_of("org.apache.spark.version")))
+        footer->spark_version = value;
+    footer->file->julian_dates |= slice_equal(key, slice_of("org.apache.spark.legacyDateTime"));
+    footer->file->julian_int96 |= slice_equal(key, slice_of("org.apache.spark.legacyINT96"));
 }
 
 static void read_list_item(Footer *footer, int id, Thrift *item) {
-    if (id == 2) {
+    if (id == FOOTER_SCHEMA) {
         Element element = read_element(item);
         buffer_append(&footer->elements, &element, sizeof element);
         if (!element.name.data)
             cursor_fail(item->cursor);
-    } else if (id == 4) {
+    } else if (id == FOOTER_GROUPS) {
         read_group(footer, item);
-    } else if (id == 5) {
+    } else if (id == FOOTER_KEY_VALUES) {
         read_key_value(footer, item);
-    } else if (id == 7) {
+    } else if (id == FOOTER_ORDERS) {
         buffer_append_byte(&footer->orders, (uint8_t)thrift_union_member(item));
     }
+}
+
+static bool refuse_encrypted(Error *error) {
+    return error_set(error, "the Parquet file is encrypted, and tuplekit cannot read those");
 }
 
 static bool read_footer(Footer *footer, Slice bytes, Error *error) {
@@ -196,14 +209,14 @@ static bool read_footer(Footer *footer, Slice bytes, Error *error) {
          !(footer->stops_at_schema && footer->elements.size) && thrift_next(&field);) {
         for (Thrift item = thrift_list(&field); thrift_next(&item);)
             read_list_item(footer, field.id, &item);
-        if (field.id == 3)
+        if (field.id == FOOTER_ROWS)
             footer->file->rows = thrift_integer(&field);
-        if (field.id == 6)
+        if (field.id == FOOTER_WRITER)
             footer->file->writer = thrift_binary(&field);
-        footer->is_encrypted |= field.id == 8;
+        footer->is_encrypted |= field.id == FOOTER_ENCRYPTION;
     }
     if (footer->is_encrypted)
-        return error_set(error, "the Parquet file is encrypted, and tuplekit cannot read those");
+        return refuse_encrypted(error);
     if (footer->has_outside_chunks)
         return error_set(error, "this is a summary of other Parquet files, and has no rows of its own");
     return (!cursor.failed || error_set(error, "the Parquet footer is damaged")) &&
@@ -212,6 +225,8 @@ static bool read_footer(Footer *footer, Slice bytes, Error *error) {
 }
 
 static bool check_group(const ParquetFile *file, RowGroup *group, Error *error) {
+    if (group->chunk_count != file->leaf_count)
+        return error_set(error, "its columns are not those of the schema");
     int64_t size = 0;
     for (uint32_t i = 0; i < file->leaf_count; i++) {
         const Chunk *chunk = &group->chunks[i];
@@ -242,8 +257,7 @@ static bool take_groups(Footer *footer, Error *error) {
         RowGroup *group = &file->groups[i];
         group->chunks = chunks + (size_t)i * file->leaf_count;
         rows += group->rows;
-        if (!(group->midpoint == file->leaf_count ? check_group(file, group, error)
-                                                  : error_set(error, "its columns are not those of the schema")))
+        if (!check_group(file, group, error))
             return error_place(error, "row group %u", i + 1);
     }
     /* The first versions of parquet-rs never filled in the total. */
@@ -259,9 +273,9 @@ static void note_writer(const Footer *footer) {
     Slice prefix = slice_of("parquet-mr version 1."), spark = footer->spark_version;
     if (slice_starts_with(file->writer, prefix)) {
         Slice minor = slice_from(file->writer, prefix.size);
-        file->distrusts_binary_statistics = minor.size < 2 || (minor.data[0] < '8' && !is_digit(minor.data[1]));
+        file->is_old_parquet_mr = minor.size < 2 || (minor.data[0] < '8' && !is_digit(minor.data[1]));
     }
-    file->distrusts_binary_statistics |= slice_equal(file->writer, slice_of("parquet-mr"));
+    file->is_old_parquet_mr |= slice_equal(file->writer, slice_of("parquet-mr"));
     file->julian_dates |= spark.size && slice_compare(spark, slice_of("3.0.0")) < 0;
     file->julian_int96 |= spark.size && slice_compare(spark, slice_of("3.1.0")) < 0;
     for (uint32_t i = 0; footer->orders.size == file->leaf_count && i < file->leaf_count; i++)
@@ -274,7 +288,7 @@ static bool fetch_footer(ParquetFile *file, size_t most, Slice *bytes, Error *er
         !file_read_at(file->descriptor, trailer, sizeof trailer, file->size - sizeof trailer, error))
         return false;
     if (memcmp(trailer + 4, PARQUET_ENCRYPTED_MAGIC, 4) == 0)
-        return error_set(error, "the Parquet file is encrypted, and tuplekit cannot read those");
+        return refuse_encrypted(error);
     if (memcmp(trailer + 4, PARQUET_MAGIC, 4) != 0)
         return error_set(error, "the Parquet file has no footer: it is cut short, or still being written");
     size_t size = load32(trailer);

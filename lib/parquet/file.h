@@ -55,6 +55,7 @@ typedef struct {
 
 typedef struct {
     Chunk *chunks; /* by leaf */
+    uint32_t chunk_count;
     int64_t rows, size, midpoint;
 } RowGroup;
 
@@ -64,7 +65,8 @@ typedef struct {
     int64_t data_end, rows;
     Slice writer;
     const Zone *int96_zone; /* if not NULL, INT96 values are wall-clock times there */
-    bool julian_dates, julian_int96, distrusts_binary_statistics;
+    bool julian_dates, julian_int96;
+    bool is_old_parquet_mr; /* before 1.8, whose statistics of bytes are wrong, among other faults */
     Schema schema;
     Node *columns;
     Leaf *leaves;

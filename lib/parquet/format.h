@@ -2,6 +2,9 @@
 #ifndef PARQUET_FORMAT_H
 #define PARQUET_FORMAT_H
 
+#include <stdbool.h>
+#include <stddef.h>
+
 #define PARQUET_MAGIC "PAR1"
 #define PARQUET_ENCRYPTED_MAGIC "PARE"
 
@@ -40,8 +43,13 @@ typedef enum {
     LOGICAL_FLOAT16,
 } Logical;
 
+/* The members of the union TimeUnit. Each has three digits more than the one before. */
+enum { UNIT_MILLIS = 1, UNIT_MICROS, UNIT_NANOS };
+enum { DIGITS_PER_TIME_UNIT = 3 };
+
 /* The older annotation. */
 enum {
+    CONVERTED_NONE = -1,
     CONVERTED_UTF8,
     CONVERTED_MAP,
     CONVERTED_MAP_KEY_VALUE,
@@ -86,6 +94,15 @@ typedef enum {
     PACKING_LZ4,
     PACKING_COUNT,
 } Packing;
+
+/* The standard name of a list's child, or of a map's first or second. */
+static inline const char *parquet_item_name(bool is_map, size_t child) {
+    if (!is_map)
+        return "element";
+    return child ? "value" : "key";
+}
+
+enum { BOUNDARY_UNORDERED };
 
 enum { ORDER_BY_TYPE = 1, ORDER_IEEE_TOTAL, ORDER_INT96 };
 

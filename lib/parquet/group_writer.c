@@ -1,6 +1,7 @@
 #include "parquet/group_writer.h"
 
 #include "base/pool.h"
+#include "parquet/shred.h"
 
 #include <stdlib.h>
 
@@ -11,6 +12,7 @@ enum {
     SMALLEST_PAGE = 512,
     DICTIONARIES_MEMORY = 24 * 1024 * 1024,
     LARGEST_DICTIONARY = 8 * 1024 * 1024,
+    LEAF_OVERHEAD = 3 * 1024, /* the spare room in one leaf's buffers */
     LISTS_MEMORY = 8 * 1024 * 1024,
     MOST_STRIPES = 16,
     WIDE_TABLE = 100,
@@ -149,14 +151,14 @@ static bool survey_column(GroupWorker *worker, const Branch *column, const Batch
         typing_note_column(needs, vector, batch->rows);
     for (uint32_t row = 0; column->children && row < batch->rows; row++) {
         Value value = vector_get(vector, row);
-        if (!layout_shred(&shredder, column, &value))
+        if (!shred_row(&shredder, column, &value))
             return false;
     }
     return true;
 }
 
 static bool explain_failure(const GroupWorker *worker, const Branch *leaf, Error *error) {
-    return worker->scratch.misfit.kind ? layout_misfit(leaf, &worker->scratch.misfit, error) : error_memory(error);
+    return worker->scratch.misfit.kind ? shred_misfit(leaf, &worker->scratch.misfit, error) : error_memory(error);
 }
 
 /* NULL if the values have all been seen before. */
@@ -190,7 +192,7 @@ static bool encode_column(GroupWorker *worker, const Branch *column, const Batch
     Shredder shredder = {encode_part, worker, &worker->group->layout, error};
     for (uint32_t row = 0; row < batch->rows; row++) {
         Value value = vector_get(vector, row);
-        if (!layout_shred(&shredder, column, &value))
+        if (!shred_row(&shredder, column, &value))
             return false;
         for (uint32_t leaf = column->first_leaf; leaf < column->end_leaf; leaf++)
             if (!chunk_end_row(&leaves[leaf].chunk, error))
@@ -217,7 +219,7 @@ static bool store_pages(GroupWorker *worker, const Branch *column, Error *error)
 
 /*
  * A wide table's stripes keep the threads busy, and its pages would take much memory if they waited for a round.
- * Where it has just become wide, they still follow those that are being packed.
+ * If it became wide within the group, a leaf's pages still wait behind those that are being packed.
  */
 static bool store_pages_if_wide(GroupWorker *worker, const Branch *column, Error *error) {
     return layout_leaf_count(&worker->group->layout) < WIDE_TABLE || store_pages(worker, column, error);
@@ -348,7 +350,8 @@ static void share_memory(GroupWriter *group) {
         used += chunk_dictionary_memory(&group->leaves[i].chunk.dictionary);
         growing += group->leaves[i].chunk.uses_codes;
     }
-    size_t half = (DICTIONARIES_MEMORY - MIN(used, (size_t)DICTIONARIES_MEMORY)) / (used ? 2 : 1);
+    size_t left = DICTIONARIES_MEMORY - MIN(used + encoded * LEAF_OVERHEAD, (size_t)DICTIONARIES_MEMORY);
+    size_t half = used ? left / 2 : left;
     size_t page = MAX(MIN(PAGES_MEMORY / MAX(encoded, 1U), MIB), (size_t)SMALLEST_PAGE);
     for (size_t i = 0; i < count; i++) {
         ChunkWriter *chunk = &group->leaves[i].chunk;
@@ -368,7 +371,7 @@ static void review_columns(GroupWriter *group) {
             Field type = typing_choose(&group->leaves[at].declared, &group->leaves[at].needs, leaf->is_pinned);
             column->encodes &= type_equal(&type, &leaf->type);
         }
-        if (!column->encodes)
+        if (column->may_give_up && !column->encodes)
             abandon_column(group, i);
         column->surveys &= group_is_undecided(group, i);
     }

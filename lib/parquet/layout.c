@@ -1,8 +1,5 @@
 #include "parquet/layout.h"
 
-#include "base/text.h"
-#include "tuple/value_text.h"
-
 static bool repeats(const Branch *branch) { return branch->children && branch->type.kind != KIND_STRUCT; }
 
 static const char *repeated_name(const Branch *branch) { return branch->type.kind == KIND_MAP ? "key_value" : "list"; }
@@ -28,7 +25,7 @@ static bool build(FileLayout *layout, Branch *branch, const Schema *pinned) {
                           .is_pinned = pins || branch->is_pinned,
                           .parent = branch};
         if (repeats(branch))
-            child->type.name = slice_of(is_key ? "key" : i ? "value" : "element");
+            child->type.name = slice_of(parquet_item_name(branch->type.kind == KIND_MAP, i));
         if (is_key && child->type.kind == KIND_NULL)
             child->type.kind = KIND_STRING;
         if (!build(layout, child, NULL))
@@ -49,112 +46,51 @@ void layout_free(FileLayout *layout) {
     arena_free(&layout->arena);
 }
 
-bool layout_misfit(const Branch *branch, const Value *value, Error *error) {
-    Buffer text = {0}, type = {0};
-    value_append_json(&text, value, &(TextContext){0});
-    type_append_name(&type, &branch->type);
-    while (branch->parent->parent)
-        branch = branch->parent;
-    (void)error_set(error, "column '%s': Parquet's %s%s cannot hold %s", text_excerpt(branch->type.name).text,
-                    text_excerpt(buffer_slice(&type)).text, branch->is_pinned ? ", which --schema-from asks for," : "",
-                    text_excerpt(buffer_slice(&text)).text);
-    buffer_free(&text);
-    buffer_free(&type);
-    return false;
+static int time_unit(const Field *type) {
+    return MAX((type->scale + DIGITS_PER_TIME_UNIT - 1) / DIGITS_PER_TIME_UNIT, UNIT_MILLIS);
 }
 
-static bool shred_nothing(const Shredder *shredder, const Branch *branch, uint32_t repetition, uint32_t definition) {
-    for (uint32_t leaf = branch->first_leaf; leaf < branch->end_leaf; leaf++)
-        if (!shredder->take(shredder->context, layout_leaf(shredder->layout, leaf), NULL, repetition, definition,
-                            shredder->error))
-            return false;
-    return true;
-}
-
-static bool shred(const Shredder *shredder, const Branch *branch, const Value *value, uint32_t repetition);
-
-/* Members usually come in the type's order, so each search starts where the last one ended. */
-static bool shred_struct(const Shredder *shredder, const Branch *branch, const Value *value, uint32_t repetition) {
-    Cursor items = cursor_over(value->text);
-    size_t unplaced = 0;
-    for (; cursor_left(&items); unplaced += value_decode(&items).kind != KIND_NULL)
-        value_decode(&items);
-    for (const Branch *child = branch->children; child < branch->children + branch->type.child_count; child++) {
-        Value member = {0};
-        const uint8_t *start = items.at;
-        for (bool searching = value->text.size; searching;) {
-            items = cursor_left(&items) ? items : cursor_over(value->text);
-            Slice name = value_decode(&items).text;
-            Value item = value_decode(&items);
-            bool found = slice_equal(name, child->type.name);
-            member = found ? item : member;
-            searching = !found && items.at != start;
-        }
-        unplaced -= member.kind != KIND_NULL;
-        if (!shred(shredder, child, &member, repetition))
-            return false;
+/* The older annotation knows neither nanoseconds nor times without a zone. */
+static int converted_type(const Field *type) {
+    switch (type->kind) {
+    case KIND_DECIMAL: return CONVERTED_DECIMAL;
+    case KIND_DATE: return CONVERTED_DATE;
+    case KIND_STRING: return CONVERTED_UTF8;
+    case KIND_JSON: return CONVERTED_JSON;
+    case KIND_LIST: return CONVERTED_LIST;
+    case KIND_MAP: return CONVERTED_MAP;
+    case KIND_TIMESTAMP:
+        return time_unit(type) == UNIT_NANOS ? CONVERTED_NONE
+                                             : CONVERTED_TIMESTAMP_MILLIS + time_unit(type) - UNIT_MILLIS;
+    default: return CONVERTED_NONE;
     }
-    return !unplaced || layout_misfit(branch, value, shredder->error);
-}
-
-static bool shred(const Shredder *shredder, const Branch *branch, const Value *value, uint32_t repetition) {
-    if (!value->kind)
-        return branch->is_required ? layout_misfit(branch, value, shredder->error)
-                                   : shred_nothing(shredder, branch, repetition, branch->definition - 1);
-    if (!branch->children)
-        return shredder->take(shredder->context, branch, value, repetition, branch->definition, shredder->error);
-    if (value->kind != branch->type.kind)
-        return layout_misfit(branch, value, shredder->error);
-    if (value->kind == KIND_STRUCT)
-        return shred_struct(shredder, branch, value, repetition);
-    for (Cursor items = cursor_over(value->text); cursor_left(&items); repetition = branch->repetition + 1)
-        for (uint32_t i = 0; i < branch->type.child_count; i++) {
-            Value item = value_decode(&items);
-            if (!shred(shredder, &branch->children[i], &item, repetition))
-                return false;
-        }
-    return value->text.size || shred_nothing(shredder, branch, repetition, branch->definition);
-}
-
-bool layout_shred(const Shredder *shredder, const Branch *column, const Value *value) {
-    return shred(shredder, column, value, 0);
 }
 
 static void append_annotations(ThriftWriter *element, const Field *type) {
-    static const struct {
-        Logical logical;
-        int converted;
-    } annotations[KIND_COUNT] = {
-        [KIND_NULL] = {LOGICAL_NULL, -1},
-        [KIND_DECIMAL] = {LOGICAL_DECIMAL, CONVERTED_DECIMAL},
-        [KIND_DATE] = {LOGICAL_DATE, CONVERTED_DATE},
-        [KIND_TIME] = {LOGICAL_TIME, -1},
-        [KIND_TIMESTAMP] = {LOGICAL_TIMESTAMP, CONVERTED_TIMESTAMP_MILLIS},
-        [KIND_LOCAL_TIMESTAMP] = {LOGICAL_TIMESTAMP, -1},
-        [KIND_STRING] = {LOGICAL_STRING, CONVERTED_UTF8},
-        [KIND_JSON] = {LOGICAL_JSON, CONVERTED_JSON},
-        [KIND_LIST] = {LOGICAL_LIST, CONVERTED_LIST},
-        [KIND_MAP] = {LOGICAL_MAP, CONVERTED_MAP},
+    static const Logical logicals[KIND_COUNT] = {
+        [KIND_NULL] = LOGICAL_NULL,           [KIND_DECIMAL] = LOGICAL_DECIMAL,
+        [KIND_DATE] = LOGICAL_DATE,           [KIND_TIME] = LOGICAL_TIME,
+        [KIND_TIMESTAMP] = LOGICAL_TIMESTAMP, [KIND_LOCAL_TIMESTAMP] = LOGICAL_TIMESTAMP,
+        [KIND_STRING] = LOGICAL_STRING,       [KIND_JSON] = LOGICAL_JSON,
+        [KIND_LIST] = LOGICAL_LIST,           [KIND_MAP] = LOGICAL_MAP,
     };
-    Logical logical = annotations[type->kind].logical;
-    int converted = annotations[type->kind].converted, unit = MAX((type->scale + 2) / 3, 1);
+    Logical logical = logicals[type->kind];
     if (!logical)
         return;
-    if (type->kind == KIND_TIMESTAMP)
-        converted = type->scale == TIME_MAX_SCALE ? -1 : converted + unit - 1;
-    if (converted >= 0)
-        thrift_put_integer(element, 6, THRIFT_I32, converted);
+    if (converted_type(type) != CONVERTED_NONE)
+        thrift_put_integer(element, ELEMENT_CONVERTED, THRIFT_I32, converted_type(type));
     if (logical == LOGICAL_DECIMAL) {
-        thrift_put_integer(element, 7, THRIFT_I32, type->scale);
-        thrift_put_integer(element, 8, THRIFT_I32, type->precision);
+        thrift_put_integer(element, ELEMENT_SCALE, THRIFT_I32, type->scale);
+        thrift_put_integer(element, ELEMENT_PRECISION, THRIFT_I32, type->precision);
     }
-    ThriftWriter choice = thrift_put_struct(element, 10), details = thrift_put_struct(&choice, (int)logical);
+    ThriftWriter choice = thrift_put_struct(element, ELEMENT_LOGICAL);
+    ThriftWriter details = thrift_put_struct(&choice, (int)logical);
     if (logical == LOGICAL_DECIMAL) {
-        thrift_put_integer(&details, 1, THRIFT_I32, type->scale);
-        thrift_put_integer(&details, 2, THRIFT_I32, type->precision);
+        thrift_put_integer(&details, DECIMAL_TYPE_SCALE, THRIFT_I32, type->scale);
+        thrift_put_integer(&details, DECIMAL_TYPE_PRECISION, THRIFT_I32, type->precision);
     } else if (logical == LOGICAL_TIME || logical == LOGICAL_TIMESTAMP) {
-        thrift_put_field(&details, 1, type->kind == KIND_TIMESTAMP ? THRIFT_TRUE : THRIFT_FALSE);
-        thrift_put_member(&details, 2, unit);
+        thrift_put_boolean(&details, TIME_TYPE_IS_UTC, type->kind == KIND_TIMESTAMP);
+        thrift_put_member(&details, TIME_TYPE_UNIT, time_unit(type));
     }
     thrift_end(&details);
     thrift_end(&choice);
@@ -163,21 +99,22 @@ static void append_annotations(ThriftWriter *element, const Field *type) {
 static void append_elements(Buffer *out, const Branch *branch) {
     ThriftWriter element = {out, 0};
     if (!branch->children)
-        thrift_put_integer(&element, 1, THRIFT_I32, typing_physical(&branch->type));
+        thrift_put_integer(&element, ELEMENT_PHYSICAL, THRIFT_I32, typing_physical(&branch->type));
     if (!branch->children && typing_physical(&branch->type) == PHYSICAL_FIXED)
-        thrift_put_integer(&element, 2, THRIFT_I32, (int64_t)typing_fixed_size(&branch->type));
+        thrift_put_integer(&element, ELEMENT_FIXED_SIZE, THRIFT_I32, (int64_t)typing_fixed_size(&branch->type));
     if (branch->parent)
-        thrift_put_integer(&element, 3, THRIFT_I32, branch->is_required ? REPETITION_REQUIRED : REPETITION_OPTIONAL);
-    thrift_put_binary(&element, 4, branch->type.name);
+        thrift_put_integer(&element, ELEMENT_REPETITION, THRIFT_I32,
+                           branch->is_required ? REPETITION_REQUIRED : REPETITION_OPTIONAL);
+    thrift_put_binary(&element, ELEMENT_NAME, branch->type.name);
     if (branch->children)
-        thrift_put_integer(&element, 5, THRIFT_I32, repeats(branch) ? 1 : branch->type.child_count);
+        thrift_put_integer(&element, ELEMENT_CHILD_COUNT, THRIFT_I32, repeats(branch) ? 1 : branch->type.child_count);
     append_annotations(&element, &branch->type);
     thrift_end(&element);
     if (repeats(branch)) {
         element.id = 0;
-        thrift_put_integer(&element, 3, THRIFT_I32, REPETITION_REPEATED);
-        thrift_put_binary(&element, 4, slice_of(repeated_name(branch)));
-        thrift_put_integer(&element, 5, THRIFT_I32, branch->type.child_count);
+        thrift_put_integer(&element, ELEMENT_REPETITION, THRIFT_I32, REPETITION_REPEATED);
+        thrift_put_binary(&element, ELEMENT_NAME, slice_of(repeated_name(branch)));
+        thrift_put_integer(&element, ELEMENT_CHILD_COUNT, THRIFT_I32, branch->type.child_count);
         thrift_end(&element);
     }
     for (uint32_t i = 0; branch->children && i < branch->type.child_count; i++)

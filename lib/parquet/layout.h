@@ -1,4 +1,4 @@
-/* The columns of a file to be written: their tree, its leaves, and how a value is taken apart for them. */
+/* The columns of a file to be written: their tree, its leaves, and how the footer spells them. */
 #ifndef PARQUET_LAYOUT_H
 #define PARQUET_LAYOUT_H
 
@@ -30,20 +30,6 @@ static inline size_t layout_leaf_count(const FileLayout *layout) { return BUFFER
 static inline Branch *layout_leaf(const FileLayout *layout, size_t leaf) {
     return BUFFER_ITEMS(&layout->leaves, Branch *)[leaf];
 }
-
-typedef struct {
-    /* `value` is NULL below the leaf's own definition level. */
-    bool (*take)(void *context, const Branch *leaf, const Value *value, uint32_t repetition, uint32_t definition,
-                 Error *error);
-    void *context;
-    const FileLayout *layout;
-    Error *error;
-} Shredder;
-
-/* Gives each leaf of a top-level column its part of one row's value. */
-bool layout_shred(const Shredder *shredder, const Branch *column, const Value *value);
-/* Says that the value does not fit the branch's type. Returns false. */
-bool layout_misfit(const Branch *branch, const Value *value, Error *error);
 
 /* Each appends a Thrift list: the footer's schema, and a leaf's path in it. */
 void layout_append_schema(ThriftWriter *footer, int id, const FileLayout *layout);

@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { SLACK = 16, SKIP_STEP = 1024 };
+enum { SLACK = 16, SKIP_STEP = 1024, UNCOUNTED_HEADER = 100 };
 
 static void rewind_chunk(LeafReader *reader) {
     reader->position = reader->left = 0;
@@ -39,11 +39,10 @@ static bool damaged(const LeafReader *reader, const char *what, Error *error) {
 static bool find_page(LeafReader *reader, Error *error) {
     const Chunk *chunk = reader->chunk;
     PageHeader *page = &reader->page;
+    /* Before version 1.2.9, parquet-mr left the dictionary's header out of the size, so only the start is bounded. */
+    int64_t end = chunk->bytes.offset + chunk->bytes.size + (reader->file->is_old_parquet_mr ? UNCOUNTED_HEADER : 0);
     while (!reader->left) {
-        /* Before version 1.2.9, parquet-mr left the dictionary's header out of the size, so only the start is bounded.
-         */
-        if (reader->next_page >=
-            chunk->bytes.offset + chunk->bytes.size + (reader->file->distrusts_binary_statistics ? 100 : 0))
+        if (reader->next_page >= end)
             return error_set(error, "its pages end after %" PRId64 " of its %" PRId64 " values", reader->position,
                              chunk->values);
         if (!page_read_header(reader->pages, reader->file, reader->next_page, page, error))
@@ -198,6 +197,12 @@ static bool read_levels(Hybrid *hybrid, unsigned most, uint32_t *levels, size_t 
     return !most || (hybrid_read(hybrid, levels, count) && largest(levels, count) <= most);
 }
 
+/* Reads a dictionary's codes, or booleans. `codes` may be NULL, to skip. */
+static inline bool read_codes(LeafReader *reader, uint32_t *codes, size_t count) {
+    uint32_t limit = reader->coded ? reader->dictionary.count : 2;
+    return hybrid_read(&reader->codes, codes, count) && (!codes || !count || largest(codes, count) < limit);
+}
+
 /* Where a stretch of a page's entries is decoded to. Arrays have SLACK to spare. */
 typedef struct {
     uint32_t *definitions, *codes;
@@ -239,9 +244,7 @@ static bool decode(LeafReader *reader, Target *target, size_t at, size_t count, 
     int64_t *words = keeps ? target->words + at : NULL;
     if (!by_number)
         plain_read(leaf->element, &reader->plain, reader->base, words, present);
-    if (by_number ? !hybrid_read(&reader->codes, codes, present) ||
-                        (keeps && present && largest(codes, present) >= (reader->coded ? reader->dictionary.count : 2))
-                  : reader->plain.failed)
+    if (by_number ? !read_codes(reader, codes, present) : reader->plain.failed)
         return damaged(reader, "a page's values are damaged", error);
     for (size_t i = 0; keeps && by_number && !reader->coded && i < present; i++)
         words[i] = codes[i];
@@ -263,7 +266,7 @@ bool leaf_seek(LeafReader *reader, int64_t position, Error *error) {
         int64_t distance = position - reader->position;
         /* A page whose first value may lean on the page before cannot be passed over unread. */
         if (distance >= reader->left &&
-            !(reader->page.encoding == ENCODING_DELTA_BYTES && reader->file->distrusts_binary_statistics)) {
+            !(reader->page.encoding == ENCODING_DELTA_BYTES && reader->file->is_old_parquet_mr)) {
             reader->position += reader->left;
             reader->left = 0;
         } else if (!load_page(reader, error) || !decode(reader, &(Target){.definitions = levels, .nulls = nulls}, 0,
@@ -320,7 +323,10 @@ static Selection rows_before(Selection rows, int64_t end) {
     uint32_t low = selection_extent(rows) <= end ? rows.count : 0;
     for (uint32_t high = rows.count; low < high;) {
         uint32_t middle = (low + high) / 2;
-        *(rows.rows[middle] < end ? &low : &high) = middle + (rows.rows[middle] < end);
+        if (rows.rows[middle] < end)
+            low = middle + 1;
+        else
+            high = middle;
     }
     return (Selection){rows.rows, low};
 }

@@ -6,46 +6,52 @@
 
 #include <inttypes.h>
 
-enum { USUAL_HEADER = 256, MAX_HEADER = 16 * 1024 * 1024 };
+enum { USUAL_HEADER = 256, MAX_HEADER = 16 * 1024 * 1024, BEST_RATIO = 1100 };
 
 size_t element_width(const Element *element) {
-    static const size_t widths[PHYSICAL_NONE + 1] = {[PHYSICAL_INT32] = 4, 8, 12, 4, 8};
+    static const size_t widths[PHYSICAL_NONE + 1] = {
+        [PHYSICAL_INT32] = 4, [PHYSICAL_INT64] = 8, [PHYSICAL_INT96] = 12, [PHYSICAL_FLOAT] = 4, [PHYSICAL_DOUBLE] = 8};
     return element->physical == PHYSICAL_FIXED ? (size_t)element->fixed_size : widths[element->physical];
 }
 
-static void read_details(Thrift *item, PageHeader *header) {
-    bool is_v2 = item->id == 8;
-    for (Thrift field = thrift_struct(item); thrift_next(&field);) {
-        int64_t number = thrift_integer(&field);
-        if (field.id == 1)
-            header->values = number;
-        else if (field.id == (is_v2 ? 4 : 2))
-            header->encoding = (Encoding)number;
-        else if (!is_v2 && (field.id == 3 || field.id == 4))
-            *(field.id == 3 ? &header->definition_encoding : &header->repetition_encoding) = (Encoding)number;
-        else if (is_v2 && (field.id == 3 || field.id == 5 || field.id == 6))
-            *(field.id == 3   ? &header->rows
-              : field.id == 5 ? &header->definition_size
-                              : &header->repetition_size) = number;
-        else if (is_v2 && field.id == 7)
-            header->is_compressed = thrift_boolean(&field);
-    }
+static void read_v1_details(Thrift *item, PageHeader *header) {
+    for (Thrift field = thrift_struct(item); thrift_next(&field);)
+        switch (field.id) {
+        case V1_VALUES: header->values = thrift_integer(&field); break;
+        case V1_ENCODING: header->encoding = (Encoding)thrift_integer(&field); break;
+        case V1_DEFINITION_ENCODING: header->definition_encoding = (Encoding)thrift_integer(&field); break;
+        case V1_REPETITION_ENCODING: header->repetition_encoding = (Encoding)thrift_integer(&field); break;
+        default: break;
+        }
+}
+
+static void read_v2_details(Thrift *item, PageHeader *header) {
+    for (Thrift field = thrift_struct(item); thrift_next(&field);)
+        switch (field.id) {
+        case V2_VALUES: header->values = thrift_integer(&field); break;
+        case V2_ROWS: header->rows = thrift_integer(&field); break;
+        case V2_ENCODING: header->encoding = (Encoding)thrift_integer(&field); break;
+        case V2_DEFINITION_SIZE: header->definition_size = thrift_integer(&field); break;
+        case V2_REPETITION_SIZE: header->repetition_size = thrift_integer(&field); break;
+        case V2_IS_COMPRESSED: header->is_compressed = thrift_boolean(&field); break;
+        default: break;
+        }
 }
 
 static void parse_header(Cursor *cursor, PageHeader *header) {
     *header = (PageHeader){.type = PAGE_INDEX, .body.size = -1, .plain_size = -1, .rows = -1, .is_compressed = true};
     for (Thrift field = thrift_top(cursor); thrift_next(&field);)
         switch (field.id) {
-        case 1: header->type = (PageType)thrift_integer(&field); break;
-        case 2: header->plain_size = thrift_integer(&field); break;
-        case 3: header->body.size = thrift_integer(&field); break;
-        case 4:
+        case HEADER_TYPE: header->type = (PageType)thrift_integer(&field); break;
+        case HEADER_PLAIN_SIZE: header->plain_size = thrift_integer(&field); break;
+        case HEADER_SIZE: header->body.size = thrift_integer(&field); break;
+        case HEADER_CRC:
             header->has_crc = true;
             header->crc = (uint32_t)thrift_integer(&field);
             break;
-        case 5:
-        case 7:
-        case 8: read_details(&field, header); break;
+        case HEADER_DATA:
+        case HEADER_DICTIONARY: read_v1_details(&field, header); break;
+        case HEADER_DATA_V2: read_v2_details(&field, header); break;
         default: break;
         }
 }
@@ -106,7 +112,8 @@ static bool read_body(PageReader *reader, const ParquetFile *file, Packing packi
     if (MAX(size, stored_size) > PARQUET_MAX_PAGE)
         return error_set(error, "a page is over the limit of %d MiB", PARQUET_MAX_PAGE >> 20);
     /* None of these three can shrink anything further. */
-    if ((packing == PACKING_SNAPPY || packing == PACKING_GZIP || packing == PACKING_LZ4) && size / 1100 > stored_size)
+    if ((packing == PACKING_SNAPPY || packing == PACKING_GZIP || packing == PACKING_LZ4) &&
+        size / BEST_RATIO > stored_size)
         return error_set(error, "a page header is damaged");
     plain->size = 0;
     uint8_t *to = buffer_extend(plain, size), *stored = as_stored ? to : buffer_reserve(&reader->stored, stored_size);

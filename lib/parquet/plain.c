@@ -133,13 +133,18 @@ typedef enum { USUAL_NONE, USUAL_NUMERAL, USUAL_TIME_TEXT, USUAL_COUNT, USUAL_WO
 
 static Usual find_usual(const Field *stored, const Needs *needs, const Vector *vector) {
     bool is_exact = kind_is_exact(stored->kind) && typing_physical(stored) == PHYSICAL_INT64;
-    if (vector->layout == LAYOUT_TEXT && (!needs || vector->kind == KIND_UNTYPED))
-        return is_exact ? USUAL_NUMERAL : kind_is_timestamp(stored->kind) ? USUAL_TIME_TEXT : USUAL_NONE;
+    if (vector->layout == LAYOUT_TEXT && (!needs || vector->kind == KIND_UNTYPED)) {
+        if (is_exact)
+            return USUAL_NUMERAL;
+        return kind_is_timestamp(stored->kind) ? USUAL_TIME_TEXT : USUAL_NONE;
+    }
     if (needs || vector->kind != stored->kind)
         return USUAL_NONE;
     if (vector->layout == LAYOUT_REAL)
         return stored->kind == KIND_DOUBLE ? USUAL_WORD : USUAL_NONE;
-    return vector->layout != LAYOUT_INTEGER ? USUAL_NONE : kind_has_scale(stored->kind) ? USUAL_COUNT : USUAL_WORD;
+    if (vector->layout != LAYOUT_INTEGER)
+        return USUAL_NONE;
+    return kind_has_scale(stored->kind) ? USUAL_COUNT : USUAL_WORD;
 }
 
 ALWAYS_INLINE bool rescale(const Field *stored, unsigned scale, int64_t *word) {

@@ -5,6 +5,8 @@
 
 enum { WINDOW = 1024, MAX_BATCH_BYTES = 400 * 1024 * 1024 };
 
+static const char too_large[] = "its values are over the limit of 400 MiB in a batch of rows";
+
 bool parquet_reader_is_at(const ParquetReader *reader, const ParquetFile *file, uint32_t group) {
     return reader->file_identity == file->identity && reader->group == group;
 }
@@ -142,7 +144,7 @@ static void assemble_items(Assembly *assembly, const Node *node, uint32_t leaf, 
             assemble(assembly, &node->children[i]);
         count++;
         if (assembly->out->size > MAX_BATCH_BYTES)
-            fail(assembly, leaf, "its values are over the limit of 400 MiB in a batch of rows");
+            fail(assembly, leaf, too_large);
     } while (repeats_at(assembly, leaf, node->item_repetition));
     if (node->type.kind == KIND_MAP && count > 1 && !assembly->failed)
         drop_repeated_keys(assembly, begun, count);
@@ -210,7 +212,7 @@ static bool read_nested(ParquetReader *reader, const Node *node, int64_t first, 
         nulls[row] = assembly.out->size == start + 1;
         spans[row] = (Span){start, (uint32_t)assembly.out->size - start - nulls[row]};
         if (assembly.out->size > MAX_BATCH_BYTES)
-            fail(&assembly, node->first_leaf, "its values are over the limit of 400 MiB in a batch of rows");
+            fail(&assembly, node->first_leaf, too_large);
     }
     bool read_last = first + selection_extent(rows) == reader->file->groups[reader->group].rows;
     /* Looking on may load another page, but the values are copied by now. */

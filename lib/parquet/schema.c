@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "parquet/file.h"
 
-enum { MAX_DEPTH = TYPE_MAX_DEPTH, MAX_FIXED_SIZE = 64 * 1024 * 1024, MAX_DECIMAL_DIGITS = 254 };
+enum { MAX_DEPTH = TYPE_MAX_DEPTH, MAX_FIXED_SIZE = 64 * 1024 * 1024, MAX_DECIMAL_DIGITS = 254, MAX_PATH_SIZE = 200 };
 
 typedef struct {
     ParquetFile *file;
@@ -40,7 +40,9 @@ static Kind integer_kind(const Element *element) {
         return KIND_TIME;
     if (element->logical == LOGICAL_TIMESTAMP)
         return element->is_local ? KIND_LOCAL_TIMESTAMP : KIND_TIMESTAMP;
-    return (Kind)(KIND_INT + !narrow + element->is_unsigned);
+    if (element->is_unsigned)
+        return narrow ? KIND_LONG : KIND_BIGINTEGER;
+    return narrow ? KIND_INT : KIND_LONG;
 }
 
 static Kind bytes_kind(const Element *element) {
@@ -53,18 +55,23 @@ static Kind bytes_kind(const Element *element) {
                                                                                                : KIND_BYTES;
 }
 
+static Kind leaf_kind(const Element *element) {
+    switch (element->physical) {
+    case PHYSICAL_BOOLEAN: return KIND_BOOLEAN;
+    case PHYSICAL_INT96: return KIND_TIMESTAMP;
+    case PHYSICAL_FLOAT: return KIND_FLOAT;
+    case PHYSICAL_DOUBLE: return KIND_DOUBLE;
+    case PHYSICAL_INT32:
+    case PHYSICAL_INT64: return element->logical == LOGICAL_DECIMAL ? KIND_DECIMAL : integer_kind(element);
+    default: return element->logical == LOGICAL_DECIMAL ? KIND_DECIMAL : bytes_kind(element);
+    }
+}
+
 static bool leaf_type(const Element *element, Field *type) {
-    static const Kind kinds[] = {[PHYSICAL_BOOLEAN] = KIND_BOOLEAN,
-                                 [PHYSICAL_INT96] = KIND_TIMESTAMP,
-                                 KIND_FLOAT,
-                                 KIND_DOUBLE,
-                                 [PHYSICAL_FIXED] = KIND_NULL};
-    Kind kind = kinds[element->physical];
-    if (!kind)
-        kind = element->logical == LOGICAL_DECIMAL   ? KIND_DECIMAL
-               : element->physical >= PHYSICAL_BYTES ? bytes_kind(element)
-                                                     : integer_kind(element);
-    int64_t scale = element->physical == PHYSICAL_INT96 ? TIME_MAX_SCALE : kind_has_scale(kind) ? element->scale : 0;
+    Kind kind = leaf_kind(element);
+    int64_t scale = kind_has_scale(kind) ? element->scale : 0;
+    if (element->physical == PHYSICAL_INT96)
+        scale = TIME_MAX_SCALE;
     *type = (Field){.kind = element->logical == LOGICAL_NULL ? KIND_NULL : kind, .scale = (uint8_t)scale};
     if (kind == KIND_DECIMAL)
         type->precision =
@@ -79,7 +86,7 @@ static bool build_leaf(Builder *builder, const Element *element, Levels levels, 
     if (!leaf_type(element, &node->type))
         return error_set(builder->error, "column '%s' has a type that is not valid", text_excerpt(path).text);
     /* Long names at great depth must not multiply. */
-    path.size = MIN(path.size, (size_t)200);
+    path.size = MIN(path.size, (size_t)MAX_PATH_SIZE);
     path.data = arena_copy(&file->arena, path.data, path.size);
     file->leaves[file->leaf_count++] = (Leaf){element, path, node->type, levels.definition, levels.repetition, 0};
     return path.data || error_memory(builder->error);
@@ -99,10 +106,7 @@ static bool build_children(Builder *builder, Kind kind, const Element *elements,
         if (!(as_values ? build_value : build_field)(builder, &elements[i], levels, &node->children[i]))
             return false;
         fields[i] = node->children[i].type;
-        fields[i].name = kind == KIND_STRUCT ? elements[i].name
-                                             : slice_of(kind == KIND_LIST ? "element"
-                                                        : i               ? "value"
-                                                                          : "key");
+        fields[i].name = kind == KIND_STRUCT ? elements[i].name : slice_of(parquet_item_name(kind == KIND_MAP, i));
     }
     node->type = (Field){.kind = kind, .child_count = (uint32_t)count, .children = fields};
     return true;

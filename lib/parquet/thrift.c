@@ -103,7 +103,7 @@ int thrift_union_member(Thrift *thrift) {
     return member;
 }
 
-void thrift_put_field(ThriftWriter *writer, int id, ThriftType type) {
+static void put_field(ThriftWriter *writer, int id, ThriftType type) {
     bool is_near = id - writer->id <= 15;
     buffer_append_byte(writer->out, (uint8_t)((is_near ? id - writer->id : 0) << 4 | (int)type));
     if (!is_near)
@@ -111,25 +111,29 @@ void thrift_put_field(ThriftWriter *writer, int id, ThriftType type) {
     writer->id = id;
 }
 
+void thrift_put_boolean(ThriftWriter *writer, int id, bool value) {
+    put_field(writer, id, value ? THRIFT_TRUE : THRIFT_FALSE);
+}
+
 void thrift_put_integer(ThriftWriter *writer, int id, ThriftType type, int64_t value) {
-    thrift_put_field(writer, id, type);
+    put_field(writer, id, type);
     buffer_append_varint(writer->out, zigzag_encode(value));
 }
 
 void thrift_put_binary(ThriftWriter *writer, int id, Slice bytes) {
-    thrift_put_field(writer, id, THRIFT_BINARY);
+    put_field(writer, id, THRIFT_BINARY);
     buffer_append_text(writer->out, bytes);
 }
 
 void thrift_put_list(ThriftWriter *writer, int id, ThriftType type, size_t count) {
-    thrift_put_field(writer, id, THRIFT_LIST);
+    put_field(writer, id, THRIFT_LIST);
     buffer_append_byte(writer->out, (uint8_t)(MIN(count, (size_t)15) << 4 | type));
     if (count >= 15)
         buffer_append_varint(writer->out, count);
 }
 
 ThriftWriter thrift_put_struct(ThriftWriter *writer, int id) {
-    thrift_put_field(writer, id, THRIFT_STRUCT);
+    put_field(writer, id, THRIFT_STRUCT);
     return (ThriftWriter){writer->out, 0};
 }
 

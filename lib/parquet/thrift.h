@@ -3,6 +3,7 @@
 #define PARQUET_THRIFT_H
 
 #include "base/buffer.h"
+#include "parquet/fields.h"
 
 typedef enum {
     THRIFT_STOP,
@@ -50,7 +51,7 @@ typedef struct {
     int id;
 } ThriftWriter;
 
-void thrift_put_field(ThriftWriter *writer, int id, ThriftType type);
+void thrift_put_boolean(ThriftWriter *writer, int id, bool value);
 void thrift_put_integer(ThriftWriter *writer, int id, ThriftType type, int64_t value);
 void thrift_put_binary(ThriftWriter *writer, int id, Slice bytes);
 /* The items follow, written straight to the buffer; each struct among them takes a writer of its own. */

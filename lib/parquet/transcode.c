@@ -2,6 +2,11 @@
 #include "parquet/bits.h"
 #include "parquet/page.h"
 
+/* One load holds up to 56 bits, wherever they start. */
+ALWAYS_INLINE uint64_t delta_at(const uint8_t *packed, size_t at, unsigned bits) {
+    return bits <= 56 ? load64(packed + at / 8) >> at % 8 & ((UINT64_C(1) << bits) - 1) : bits_at(packed, at, bits);
+}
+
 /* Appends the numbers in `width` bytes each. Arithmetic wraps, as the format says. */
 static void undo_deltas(Cursor *cursor, size_t width, size_t most, Buffer *out) {
     Uint128 block = cursor_varint(cursor), parts = cursor_varint(cursor), count = cursor_varint(cursor);
@@ -22,10 +27,10 @@ static void undo_deltas(Cursor *cursor, size_t width, size_t most, Buffer *out) 
             cursor_take(cursor, bits > 64 ? SIZE_MAX
                                           : MAX((size * bits + 7) / 8, MIN(part_size * bits / 8, cursor_left(cursor))));
             uint8_t *to = cursor->failed ? NULL : buffer_extend(out, size * width);
-            for (size_t i = 0; to && i < size; i++)
-                store64(to + i * width, value += least + (bits <= 56 ? load64(packed + i * bits / 8) >> i * bits % 8 &
-                                                                           ((UINT64_C(1) << bits) - 1)
-                                                                     : bits_at(packed, i * bits, bits)));
+            for (size_t i = 0; to && i < size; i++) {
+                value += least + delta_at(packed, i * bits, bits);
+                store64(to + i * width, value);
+            }
             left -= size;
         }
     }

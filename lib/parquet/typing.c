@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { WIDE_DIGITS = 76, DOUBLE_DIGITS = 15 };
+enum { WIDE_DIGITS = 76 };
 
 #define BIT(kind) (UINT32_C(1) << (kind))
 
@@ -66,7 +66,7 @@ static uint32_t note_untyped(Needs *needs, Slice text) {
     unsigned scale;
     Numeral numeral;
     WrittenTime time;
-    if (text.size <= DOUBLE_DIGITS && number_parse_plain(text.data, text.size, &unscaled, &scale)) {
+    if (text.size <= TYPING_DOUBLE_DIGITS && number_parse_plain(text.data, text.size, &unscaled, &scale)) {
         size_t sign = text.data[0] == '-', whole = text.size - sign - scale - (scale > 0);
         if (whole > 1 && text.data[sign] == '0')
             return 0;
@@ -95,7 +95,9 @@ static uint32_t note_value(Needs *needs, const Value *value) {
                                        : slice_between(text, number_put_exact(text, value->integer, value->scale)));
     if (has_clock(value->kind))
         return note_time(needs, *value);
-    return BIT(kind_is_real(value->kind) ? KIND_DOUBLE : kind_is_nested(value->kind) ? KIND_JSON : value->kind);
+    if (kind_is_real(value->kind))
+        return BIT(KIND_DOUBLE);
+    return BIT(kind_is_nested(value->kind) ? KIND_JSON : value->kind);
 }
 
 void typing_note(Needs *needs, const Value *value) {
@@ -126,9 +128,11 @@ static bool size_type(Field *type, const Needs *needs, unsigned declared_scale) 
         type->precision = needs->whole + type->scale > TYPING_LONG_DIGITS ? NUMBER_MAX_DIGITS : TYPING_LONG_DIGITS;
         return needs->whole + type->scale <= NUMBER_MAX_DIGITS;
     }
+    if (!has_clock(type->kind))
+        return true;
     bool is_fine = needs->scale > TYPING_MICRO || (declared_scale > TYPING_MICRO && !needs->is_far);
-    type->scale = !has_clock(type->kind) ? 0 : is_fine ? TIME_MAX_SCALE : TYPING_MICRO;
-    return !has_clock(type->kind) || !is_fine || !needs->is_far;
+    type->scale = is_fine ? TIME_MAX_SCALE : TYPING_MICRO;
+    return !is_fine || !needs->is_far;
 }
 
 Field typing_choose(const Field *declared, const Needs *needs, bool is_pinned) {

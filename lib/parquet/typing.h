@@ -6,7 +6,9 @@
 #include "parquet/format.h"
 #include "tuple/vector.h"
 
-enum { TYPING_LONG_DIGITS = 18, TYPING_MICRO = 6, TYPING_LONGEST_TIME = 35 };
+#include <float.h>
+
+enum { TYPING_LONG_DIGITS = 18, TYPING_DOUBLE_DIGITS = 15, TYPING_MICRO = 6, TYPING_LONGEST_TIME = 35 };
 
 /* How far from 1970 nanoseconds reach. */
 #define TYPING_NANO_SECONDS INT64_C(9223372030)
@@ -29,8 +31,12 @@ Field typing_choose(const Field *declared, const Needs *needs, bool is_pinned);
 /* Whether noting untyped text, as number_parse_plain read it, would change nothing. False decides nothing. */
 static inline bool typing_covers_numeral(const Needs *needs, Slice text, int64_t unscaled, unsigned scale) {
     size_t sign = text.data[0] == '-', whole = text.size - sign - scale - (scale > 0);
-    return whole <= needs->whole && scale <= needs->scale && (text.data[sign] != '0' || whole == 1) &&
-           (text.size <= 15 || needs->misfits >> KIND_DOUBLE & 1 || (!scale && (uint64_t)unscaled >> 53 == 0));
+    bool has_leading_zero = text.data[sign] == '0' && whole != 1;
+    if (whole > needs->whole || scale > needs->scale || has_leading_zero)
+        return false;
+    /* It remains that it could be the first which a double does not hold. */
+    return text.size <= TYPING_DOUBLE_DIGITS || needs->misfits >> KIND_DOUBLE & 1 ||
+           (!scale && (uint64_t)unscaled >> DBL_MANT_DIG == 0);
 }
 
 /* Such a time adds nothing to the needs of a column that is already one of timestamps of its kind. */

@@ -21,8 +21,9 @@ typedef struct {
     GroupWriter group;
     const Schema *schema; /* the one that is laid out */
     Slab slab;
-    Buffer groups;
-    bool is_in_group, is_settled;
+    Buffer groups; /* KeptGroup */
+    bool is_in_group;
+    bool is_settled;   /* the types are final */
     bool invalid_text; /* text that is not UTF-8 had to be escaped */
 } ParquetWriter;
 

@@ -1,0 +1,108 @@
+/* The numbers of the fields that tuplekit uses, for each struct of parquet.thrift. */
+#ifndef PARQUET_FIELDS_H
+#define PARQUET_FIELDS_H
+
+/* FileMetaData */
+enum {
+    FOOTER_VERSION = 1,
+    FOOTER_SCHEMA,
+    FOOTER_ROWS,
+    FOOTER_GROUPS,
+    FOOTER_KEY_VALUES,
+    FOOTER_WRITER,
+    FOOTER_ORDERS,
+    FOOTER_ENCRYPTION,
+};
+
+/* KeyValue */
+enum { PAIR_KEY = 1, PAIR_VALUE };
+
+/* SchemaElement */
+enum {
+    ELEMENT_PHYSICAL = 1,
+    ELEMENT_FIXED_SIZE,
+    ELEMENT_REPETITION,
+    ELEMENT_NAME,
+    ELEMENT_CHILD_COUNT,
+    ELEMENT_CONVERTED,
+    ELEMENT_SCALE,
+    ELEMENT_PRECISION,
+    ELEMENT_LOGICAL = 10,
+};
+
+/* DecimalType; TimeType and TimestampType; IntType */
+enum { DECIMAL_TYPE_SCALE = 1, DECIMAL_TYPE_PRECISION };
+enum { TIME_TYPE_IS_UTC = 1, TIME_TYPE_UNIT };
+enum { INTEGER_TYPE_IS_SIGNED = 2 };
+
+/* RowGroup */
+enum { ROW_GROUP_CHUNKS = 1, ROW_GROUP_PLAIN_SIZE, ROW_GROUP_ROWS, ROW_GROUP_OFFSET = 5, ROW_GROUP_SIZE };
+
+/* ColumnChunk. */
+enum {
+    CHUNK_FILE_PATH = 1,
+    CHUNK_FILE_OFFSET,
+    CHUNK_METADATA,
+    CHUNK_OFFSET_INDEX,
+    CHUNK_OFFSET_INDEX_SIZE,
+    CHUNK_COLUMN_INDEX,
+    CHUNK_COLUMN_INDEX_SIZE,
+    CHUNK_ENCRYPTION,
+};
+
+/* ColumnMetaData */
+enum {
+    METADATA_PHYSICAL = 1,
+    METADATA_ENCODINGS,
+    METADATA_PATH,
+    METADATA_PACKING,
+    METADATA_VALUES,
+    METADATA_PLAIN_SIZE,
+    METADATA_SIZE,
+    METADATA_DATA_OFFSET = 9,
+    METADATA_DICTIONARY_OFFSET = 11,
+    METADATA_STATISTICS,
+    METADATA_PAGE_COUNTS,
+    METADATA_BLOOM_OFFSET,
+};
+
+/* Statistics */
+enum {
+    STATISTICS_OLD_MAX = 1,
+    STATISTICS_OLD_MIN,
+    STATISTICS_NULLS,
+    STATISTICS_MAX = 5,
+    STATISTICS_MIN,
+    STATISTICS_IS_MAX_EXACT,
+    STATISTICS_IS_MIN_EXACT,
+    STATISTICS_NANS,
+};
+
+/* PageEncodingStats */
+enum { PAGE_COUNT_TYPE = 1, PAGE_COUNT_ENCODING, PAGE_COUNT_PAGES };
+
+/* PageHeader */
+enum {
+    HEADER_TYPE = 1,
+    HEADER_PLAIN_SIZE,
+    HEADER_SIZE,
+    HEADER_CRC,
+    HEADER_DATA,
+    HEADER_DICTIONARY = 7,
+    HEADER_DATA_V2,
+};
+
+/* DataPageHeader, whose first two DictionaryPageHeader shares; DataPageHeaderV2 */
+enum { V1_VALUES = 1, V1_ENCODING, V1_DEFINITION_ENCODING, V1_REPETITION_ENCODING };
+enum { V2_VALUES = 1, V2_ROWS = 3, V2_ENCODING, V2_DEFINITION_SIZE, V2_REPETITION_SIZE, V2_IS_COMPRESSED };
+
+/* ColumnIndex; OffsetIndex; PageLocation */
+enum { INDEX_NULL_PAGES = 1, INDEX_MINS, INDEX_MAXES, INDEX_ORDER, INDEX_NULLS, INDEX_NANS = 8 };
+enum { OFFSET_INDEX_LOCATIONS = 1 };
+enum { LOCATION_OFFSET = 1, LOCATION_SIZE, LOCATION_FIRST_ROW };
+
+/* BloomFilterHeader. The last three are unions, each with one member so far. */
+enum { BLOOM_SIZE = 1, BLOOM_ALGORITHM, BLOOM_HASH, BLOOM_COMPRESSION };
+enum { BLOOM_ONLY_MEMBER = 1 };
+
+#endif
