@@ -229,3 +229,12 @@
 	[ "$(cat peak)" -lt 65536 ]
 	gives "colscan a.parquet -w 'c0 = 0.5 or c29 = 299999' -c c15 | tuplecat --no-header" 0.5 299999.0
 }
+
+@test "a late record with many keys does not widen the rows that wait for Parquet" {
+	[ -z "${SANITIZED:-}" ] || skip 'sanitizers need memory of their own'
+	{ echo id && seq 200000; } | splitlines -f csv -o a.tup
+	{ seq -s, -f k%g 1500 && seq -s, 1500; } | splitlines -f csv -o b.tup
+	cat a.tup b.tup | /usr/bin/time -f %M -o peak tuplecat -j 2 -o a.parquet
+	[ "$(cat peak)" -lt 65536 ]
+	gives "colscan a.parquet -a 'count(*), count(id), sum(k1500)' | tuplecat --no-header" '200001\t200000\t1500'
+}

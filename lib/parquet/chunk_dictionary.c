@@ -101,10 +101,10 @@ ALWAYS_INLINE bool encode_texts_body(ChunkDictionary *dictionary, const Plains t
     }
     for (uint32_t i = 0; i < texts.count; i++) {
         picks[count] = i;
-        count += !is_text_at(entries, places[i], plains_get(&texts, 0, i));
+        count += is_text_at(entries, places[i], plains_get(&texts, 0, i)) ? 0 : 1;
     }
-    for (uint32_t *pick = picks; pick < picks + count; pick++)
-        places[*pick] = find_or_add_text(dictionary, hashes[*pick], plains_get(&texts, 0, *pick));
+    for (uint32_t i = 0; i < count; i++)
+        places[picks[i]] = find_or_add_text(dictionary, hashes[picks[i]], plains_get(&texts, 0, picks[i]));
     /* A text is held against the extremes once for a page, however often it is used. */
     count = 0;
     for (uint32_t i = 0; i < texts.count; i++) {

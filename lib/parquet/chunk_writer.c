@@ -180,7 +180,7 @@ static uint32_t add_nulls(ChunkWriter *chunk, const uint8_t *nulls, uint32_t row
 static uint32_t count_fitting(const ChunkWriter *chunk, const Plains *values, uint32_t rows) {
     size_t size = 0;
     rows = MIN(MIN(rows, (uint32_t)DICTIONARY_STEP), chunk->limits.page_rows - chunk->page.rows);
-    for (size_t i = 0; chunk->physical == PHYSICAL_BYTES && i < MIN(rows, values->count); i++)
+    for (size_t i = 0; values->spans && i < MIN(rows, values->count); i++)
         size += values->spans[i].size;
     return size < MIB ? rows : 1;
 }

@@ -106,16 +106,21 @@ void group_choose_types(GroupWriter *group) {
 }
 
 /* A column of strings is only sure to stay one, whatever other inputs declare, once it has a value. */
-static Needs *open_needs(const GroupWriter *group, const Branch *branch) {
-    LeafWriter *leaf = &group->leaves[branch->first_leaf];
+static bool is_undecided(const GroupWriter *group, const Branch *branch) {
+    const LeafWriter *leaf = &group->leaves[branch->first_leaf];
     bool matters = typing_needs_survey(&leaf->declared, branch->is_pinned) || leaf->declared.kind == KIND_STRING;
-    return matters && !typing_is_text(&leaf->needs) ? &leaf->needs : NULL;
+    return matters && !typing_is_text(&leaf->needs);
+}
+
+/* NULL if further values can tell nothing. */
+static Needs *open_needs(const GroupWriter *group, const Branch *branch) {
+    return is_undecided(group, branch) ? &group->leaves[branch->first_leaf].needs : NULL;
 }
 
 bool group_is_undecided(const GroupWriter *group, uint32_t column) {
     const Branch *branch = group_column(group, column);
     for (uint32_t i = branch->first_leaf; i < branch->end_leaf; i++)
-        if (open_needs(group, layout_leaf(&group->layout, i)))
+        if (is_undecided(group, layout_leaf(&group->layout, i)))
             return true;
     return false;
 }
