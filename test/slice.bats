@@ -176,3 +176,11 @@ skips() {
 	printf '{"time":"2021-03-04T%s"}\n' 09:00:00Z 09:00:00.xZ 25:00:00Z >b.jsonl
 	fails 3 '2 bad records' "splitlines $window b.jsonl | tuplecat"
 }
+
+@test "of two time keys in a record, the last counts, as in its column" {
+	local early=2026-03-01T01:00:00Z late=2026-03-01T05:00:00Z
+	printf '{"time":"%s","n":%d,"time":"%s"}\n' $early 1 $late $late 2 $early >a.jsonl
+	printf 'time=%s n=%d time=%s\n' $early 1 $late $late 2 $early >a.log
+	gives 'splitlines --since 2026-03-01T04:00Z a.jsonl | tuplecat --no-header' "$late\t1"
+	gives 'splitlines --until 2026-03-01T04:00Z -f logfmt a.log | tuplecat --no-header' "$early\t2"
+}

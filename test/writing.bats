@@ -238,3 +238,10 @@
 	[ "$(cat peak)" -lt 65536 ]
 	gives "colscan a.parquet -a 'count(*), count(id), sum(k1500)' | tuplecat --no-header" '200001\t200000\t1500'
 }
+
+@test "--route takes names as long as the filesystem does" {
+	local long
+	long=$(printf 'x%.0s' {1..247})
+	printf 'k\na%s\nb%s\n' "$long" "$long" >a.csv
+	gives "splitlines a.csv | tuplecat --route 'out/{k}.csv.gz'; gzip -dc out/*" k "a$long" k "b$long"
+}

@@ -161,7 +161,7 @@ static int64_t glance(Glance *glance, Slice record) {
     for (Slice key, value; items.is_object && json_next(&items, &key, &value);)
         if (key.size - 2 == glance->key.size && equal_padded(key.data + 1, glance->key.data, glance->key.size)) {
             size_t quoted = value.data[0] == '"';
-            return times_read_seconds(&glance->times, (Slice){value.data + quoted, value.size - 2 * quoted});
+            return glance_at_key(glance, key, (Slice){value.data + quoted, value.size - 2 * quoted}, items.end);
         }
     return NO_TIME;
 }

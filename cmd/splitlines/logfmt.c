@@ -119,7 +119,8 @@ static int64_t glance(Glance *glance, Slice line) {
         while (stop && quoted && log_is_escaped(value, stop))
             stop = memchr(stop + 1, '"', (size_t)(end - stop - 1));
         if (slice_equal(pair.name, glance->key))
-            return times_read_seconds(&glance->times, slice_between(value, stop ? stop : end));
+            return glance_at_key(glance, slice_between(pair.name.data, line.data + pair.value),
+                                 slice_between(value, stop ? stop : end), end);
         pair = stop ? read_name(&scanner, (size_t)(stop - line.data) + 1, line.size) : (Pair){0};
     }
     return NO_TIME;

@@ -4,17 +4,23 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { LONGEST_ENDING = 32 };
+
 bool publish_prepare(const char *path, const char **hidden, Arena *arena, Error *error) {
     const char *slash = strrchr(path, '/'), *base = slash ? slash + 1 : path;
-    size_t size = strlen(path) + sizeof ".12345678-";
-    char *name = arena_allocate(arena, size);
+    const char *ending = base + strlen(base) - MIN(strlen(base), (size_t)LONGEST_ENDING);
+    size_t size = strlen(path) + sizeof ".0123456789abcdef-";
+    char *name = arena_zeroed(arena, size);
     if (!name)
         return error_memory(error);
-    snprintf(name, size, "%.*s.%08x-%s", (int)(base - path), path, (uint32_t)hash_word((uint64_t)getpid()), base);
+    /* The hash is seeded anew in each process. */
+    uint64_t hash = hash_padded((Slice){memcpy(name, path, strlen(path)), strlen(path)});
+    snprintf(name, size, "%.*s.%016" PRIx64 "-%s", (int)(base - path), path, hash, ending);
     for (char *at = name; (at = strchr(at + 1, '/')); *at = '/') {
         *at = 0;
         if (mkdir(name, 0777) != 0 && errno != EEXIST)
