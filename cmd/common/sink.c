@@ -254,7 +254,7 @@ bool sink_flush(Sink *sink, Error *error) {
 }
 
 static bool finish_parquet(Sink *sink, Error *error) {
-    bool finished = (!sink->schema || spool_declare(&sink->spool, sink->schema, error)) &&
+    bool finished = (!sink->schema || parquet_writer_declare(&sink->parquet, sink->schema, error)) &&
                     parquet_writer_finish(&sink->parquet, sink->out, error);
     sink->invalid_text = sink->parquet.invalid_text;
     return finished;

@@ -5,7 +5,7 @@
 #include "parquet/bounds.h"
 
 enum {
-    SLAB_BYTES = 4 * 1024 * 1024,
+    SLAB_BYTES = 3584 * 1024, /* with the frames that overshoot, two huge pages */
     SLAB_CELLS = 1024 * 1024,
     GROUP_BYTES = 128 * 1024 * 1024,
     GROUP_ROWS = 500000,
@@ -57,6 +57,8 @@ static void forget_groups(ParquetWriter *writer) {
 }
 
 void parquet_writer_close(ParquetWriter *writer) {
+    errand_finish(&writer->errand, &(Error){0});
+    slab_free(&writer->incoming);
     forget_groups(writer);
     group_free(&writer->group);
     slab_free(&writer->slab);
@@ -89,9 +91,8 @@ static bool follow_schema(ParquetWriter *writer, Error *error) {
     return is_current || group_lay_out(&writer->group, writer->options.pinned, error);
 }
 
-static bool is_slab_full(const ParquetWriter *writer) {
-    return writer->slab.frames.size >= SLAB_BYTES ||
-           writer->slab.rows * writer->group.spool->all.schema->count >= SLAB_CELLS;
+static bool is_slab_full(const Slab *slab, const Schema *schema) {
+    return slab->frames.size >= SLAB_BYTES || slab->rows * schema->count >= SLAB_CELLS;
 }
 
 typedef bool SlabUse(ParquetWriter *writer, Error *error);
@@ -105,7 +106,7 @@ static bool use_slab(ParquetWriter *writer, SlabUse *use, Error *error) {
 static bool use_runs(ParquetWriter *writer, const Buffer *runs, SlabUse *use, Error *error) {
     BUFFER_EACH (SpoolRun, run, runs)
         if (!slab_load(&writer->slab, writer->group.spool, run, error) ||
-            (is_slab_full(writer) && !use_slab(writer, use, error)))
+            (is_slab_full(&writer->slab, writer->schema) && !use_slab(writer, use, error)))
             return false;
     return use_slab(writer, use, error);
 }
@@ -224,14 +225,35 @@ static bool add_new_slab(ParquetWriter *writer, Error *error) {
     return add_slab(writer, error);
 }
 
-bool parquet_writer_add(ParquetWriter *writer, const Schema *schema, Slice frames, uint64_t rows, Error *error) {
-    Spool *spool = writer->group.spool;
-    /* The rows that wait would each get a null for every new column. */
-    bool may_overflow = schema != spool->last && writer->slab.rows * schema->count >= SLAB_CELLS;
-    if (may_overflow && !use_slab(writer, add_new_slab, error))
+static bool encode_slab(void *writer, Error *error) { return use_slab(writer, add_new_slab, error); }
+
+static bool hand_over(ParquetWriter *writer, bool may_go_on, Error *error) {
+    if (!errand_finish(&writer->errand, error))
         return false;
-    return spool_declare(spool, schema, error) && slab_add(&writer->slab, spool->placement, frames, rows, error) &&
-           (!is_slab_full(writer) || use_slab(writer, add_new_slab, error));
+    Slab empty = writer->slab;
+    writer->slab = writer->incoming;
+    writer->incoming = empty;
+    if (!may_go_on || writer->options.threads == 1)
+        return encode_slab(writer, error);
+    errand_start(&writer->errand, encode_slab, writer);
+    return true;
+}
+
+bool parquet_writer_declare(ParquetWriter *writer, const Schema *schema, Error *error) {
+    Spool *spool = writer->group.spool;
+    if (schema == spool->last)
+        return true;
+    /* The errand reads the schema, and the rows that wait would each get a null for every new column. */
+    bool is_ready = is_slab_full(&writer->incoming, schema) ? hand_over(writer, false, error)
+                                                            : errand_finish(&writer->errand, error);
+    return is_ready && spool_declare(spool, schema, error);
+}
+
+bool parquet_writer_add(ParquetWriter *writer, const Schema *schema, Slice frames, uint64_t rows, Error *error) {
+    const Spool *spool = writer->group.spool;
+    return parquet_writer_declare(writer, schema, error) &&
+           slab_add(&writer->incoming, spool->placement, frames, rows, error) &&
+           (!is_slab_full(&writer->incoming, spool->all.schema) || hand_over(writer, true, error));
 }
 
 /* Strings are bytes as they are, unless some had to be escaped. */
@@ -304,7 +326,7 @@ static bool assemble(ParquetWriter *writer, OutputFile *file, Error *error) {
 }
 
 bool parquet_writer_finish(ParquetWriter *writer, OutputFile *file, Error *error) {
-    if (!use_slab(writer, add_new_slab, error) || !end_last_group(writer, error) || !follow_schema(writer, error))
+    if (!hand_over(writer, false, error) || !end_last_group(writer, error) || !follow_schema(writer, error))
         return false;
     BUFFER_EACH (KeptGroup, group, &writer->groups)
         if (plan_survey(writer, true) && !use_runs(writer, &group->runs, work_on_slab, error))

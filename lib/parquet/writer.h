@@ -6,6 +6,7 @@
 #ifndef PARQUET_WRITER_H
 #define PARQUET_WRITER_H
 
+#include "base/errand.h"
 #include "base/file.h"
 #include "parquet/group_writer.h"
 
@@ -20,7 +21,8 @@ typedef struct {
     ChunkStore store;
     GroupWriter group;
     const Schema *schema; /* the one that is laid out */
-    Slab slab;
+    Slab incoming, slab;  /* one fills while the errand encodes the other */
+    Errand errand;
     Buffer groups; /* KeptGroup */
     bool is_in_group;
     bool is_settled;   /* the types are final */
@@ -31,7 +33,8 @@ typedef struct {
 bool parquet_writer_open(ParquetWriter *writer, Spool *spool, const ParquetOptions *options, Error *error);
 void parquet_writer_close(ParquetWriter *writer);
 
-/* For one file: takes frames from frame_append_batch, and at last writes the file. */
+/* For one file: takes columns, or frames from frame_append_batch with theirs, and at last writes the file. */
+bool parquet_writer_declare(ParquetWriter *writer, const Schema *schema, Error *error);
 bool parquet_writer_add(ParquetWriter *writer, const Schema *schema, Slice frames, uint64_t rows, Error *error);
 bool parquet_writer_finish(ParquetWriter *writer, OutputFile *file, Error *error);
 
