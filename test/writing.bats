@@ -245,3 +245,11 @@
 	printf 'k\na%s\nb%s\n' "$long" "$long" >a.csv
 	gives "splitlines a.csv | tuplecat --route 'out/{k}.csv.gz'; gzip -dc out/*" k "a$long" k "b$long"
 }
+
+@test "among short whole numbers, any other value keeps its meaning in Parquet" {
+	local odd
+	for odd in 0:0 07:'"07"' 00:'"00"' -5:-5 +5:'"+5"' 12345678:12345678 123456789:123456789 1x:'"1x"' 2.5:2.5 '""':'""'; do
+		{ echo n && yes 4321 | head -n 1100000 && echo "${odd%:*}"; } | splitlines -f csv -o a.parquet
+		gives 'colscan a.parquet | tuplecat -t jsonl | tail -n 1' "{\"n\":${odd#*:}}"
+	done
+}

@@ -57,14 +57,18 @@ static inline uint64_t number_mark_others(uint64_t word) {
     return (word | (word + ones * 6)) & ones * 0xf0;
 }
 
+/* The number whose eight digits are the word's bytes, from 0 to 9 each, the first lowest. */
+static inline int64_t number_join_digits(uint64_t word) {
+    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
+    return (uint32_t)(word * 10000 + (word >> 32));
+}
+
 /* The value of a word's first 1 to 8 bytes, or -1 if they are not all digits. No loop, so no misprediction. */
 static inline int64_t number_parse_word(uint64_t word, size_t size) {
     if (number_mark_others(word) << (64 - 8 * size))
         return -1;
-    word = (word ^ UINT64_MAX / 255 * '0') << (64 - 8 * size);
-    word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
-    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
-    return (uint32_t)(word * 10000 + (word >> 32));
+    return number_join_digits((word ^ UINT64_MAX / 255 * '0') << (64 - 8 * size));
 }
 
 /* The same for padded text. */

@@ -1,5 +1,6 @@
 #include "parquet/plain.h"
 
+#include "base/cpu.h"
 #include "base/text.h"
 #include "tuple/json.h"
 
@@ -194,9 +195,36 @@ ALWAYS_INLINE bool fill_words(Usual usual, const Field *stored, Needs *needs, co
     return true;
 }
 
+/*
+ * A column of longs that are all short digits, with nothing new for its needs, has a loop without branches, which the
+ * compiler turns into vector code. False decides nothing.
+ */
+ALWAYS_INLINE bool take_short_longs_body(const Vector *vector, uint32_t rows, size_t most_digits,
+                                         int64_t *restrict words) {
+    uint64_t unusual = 0;
+    for (uint32_t row = 0; row < rows; row++)
+        words[row] = (int64_t)load64(vector->base + vector->spans[row].start);
+    const uint64_t *restrict spans = (const void *)vector->spans;
+    for (size_t row = 0; row < rows; row++) {
+        uint64_t word = (uint64_t)words[row], size = spans[row] >> 32, shift = (64 - 8 * size) % 64;
+        /* A difference below zero has its top bit set. */
+        uint64_t bad_size = (size - 1) | (most_digits - size), leading_zero = (((word ^ '0') & 0xff) - 1) & (1 - size);
+        unusual |= number_mark_others(word) << shift | (bad_size | leading_zero) >> 63;
+        words[row] = number_join_digits((word ^ UINT64_MAX / 255 * '0') << shift);
+    }
+    return !unusual;
+}
+CPU_CLONES(bool, take_short_longs, (const Vector *vector, uint32_t rows, size_t most_digits, int64_t *words),
+           (vector, rows, most_digits, words))
+
 static bool to_words(const Field *stored, Needs *needs, const Vector *vector, uint32_t rows, PlainScratch *scratch,
                      int64_t *words, size_t *count) {
-    switch (find_usual(stored, needs, vector)) {
+    Usual usual = find_usual(stored, needs, vector);
+    *count = rows;
+    if (usual == USUAL_NUMERAL && stored->kind == KIND_LONG && !vector->nulls &&
+        take_short_longs(vector, rows, needs ? MIN(needs->whole, 8) : 8, words))
+        return true;
+    switch (usual) {
     case USUAL_NUMERAL: return fill_words(USUAL_NUMERAL, stored, needs, vector, rows, scratch, words, count);
     case USUAL_TIME_TEXT: return fill_words(USUAL_TIME_TEXT, stored, needs, vector, rows, scratch, words, count);
     case USUAL_COUNT: return fill_words(USUAL_COUNT, stored, needs, vector, rows, scratch, words, count);
