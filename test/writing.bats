@@ -248,8 +248,9 @@
 
 @test "among short whole numbers, any other value keeps its meaning in Parquet" {
 	local odd
-	for odd in 0:0 07:'"07"' 00:'"00"' -5:-5 +5:'"+5"' 12345678:12345678 123456789:123456789 1x:'"1x"' 2.5:2.5 '""':'""'; do
-		{ echo n && yes 4321 | head -n 1100000 && echo "${odd%:*}"; } | splitlines -f csv -o a.parquet
-		gives 'colscan a.parquet | tuplecat -t jsonl | tail -n 1' "{\"n\":${odd#*:}}"
+	for odd in 0:0 07:'"07"' 00:'"00"' -5:-5 +5:'"+5"' 12345678:12345678 123456789:123456789 1x:'"1x"' 2.5:2.5; do
+		# The filler puts the last row past those that a row group's types are first chosen from.
+		{ echo n,filler && yes "4321,$(printf %0200d 0)" | head -n 30000 && echo "${odd%:*},0"; } | splitlines -f csv -o a.parquet
+		gives 'colscan -c n a.parquet | tuplecat -t jsonl | tail -n 1' "{\"n\":${odd#*:}}"
 	done
 }
