@@ -48,7 +48,8 @@ static bool make_room(ChunkDictionary *dictionary, size_t more, size_t size) {
 }
 
 ALWAYS_INLINE bool is_text_at(uint8_t *entries, uint32_t place, Slice text) {
-    return (text_at(entries, place)->size == text.size) & equal_blocks(entries + place, text.data, text.size);
+    bool has_bytes = equal_blocks(entries + place, text.data, text.size);
+    return has_bytes & (text_at(entries, place)->size == text.size);
 }
 
 /* Returns its place. */
