@@ -3,7 +3,8 @@ VERSION := 0.3.0
 TOOLS := splitlines colscan tuplecat tcompress
 
 BUILD ?= build
-CFLAGS ?= -O3 -g
+# Only debuggers unwind the stack, and -g gives them tables that can be stripped.
+CFLAGS ?= -O3 -g -fno-asynchronous-unwind-tables
 PREFIX ?= /usr/local
 # Optional libraries to do without, as in `make WITHOUT=isal` or `make WITHOUT=all`.
 WITHOUT ?=
