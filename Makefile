@@ -3,8 +3,7 @@ VERSION := 0.3.0
 TOOLS := splitlines colscan tuplecat tcompress
 
 BUILD ?= build
-# Only debuggers unwind the stack, and -g gives them tables that can be stripped.
-CFLAGS ?= -O3 -g -fno-asynchronous-unwind-tables
+CFLAGS ?= -O3 -g
 PREFIX ?= /usr/local
 # Optional libraries to do without, as in `make WITHOUT=isal` or `make WITHOUT=all`.
 WITHOUT ?=
@@ -51,8 +50,9 @@ MISSING := $(filter-out $(FOUND),$(OPTIONAL))
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -Ilib -Icmd -DTUPLEKIT_VERSION='"$(VERSION)"' \
 	-DTUPLEKIT_LIBRARIES='"$(strip zlib bzip2 lzma $(FOUND))"'
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+# Only debuggers unwind the stack, and -g gives them tables that can be stripped.
 COMPILE = $(CC) $(PROJECT_FLAGS) $(WARNINGS) -pthread -fno-strict-aliasing -ffp-contract=off -fno-plt -ffunction-sections \
-	-fdata-sections $(CPPFLAGS) $(CFLAGS)
+	-fdata-sections -fno-asynchronous-unwind-tables $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -pthread $(CFLAGS) -Wl,--gc-sections -Wl,--as-needed $(if $(STATIC),-static) $(LDFLAGS)
 LIBRARIES := $(foreach name,$(FOUND),$(call linked,$($(name).flags),$($(name).below))) \
 	-lz $(call linked,-lbz2) -llzma -static-libgcc -lm $(LDLIBS)
@@ -164,7 +164,7 @@ test: all $(UNIT_TESTS) $(BUILD)/bench/generate $(TOOLS:%=$(BUILD)/faulty/%)
 test-portable:
 	TUPLEKIT_CPU=portable $(MAKE) test
 
-SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZERS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fasynchronous-unwind-tables
 test-asan:
 	SANITIZED=1 $(MAKE) BUILD=$(BUILD)/asan CFLAGS='$(SANITIZERS)' test
 
