@@ -42,8 +42,11 @@ static bool add_output(Plan *plan, uint32_t origin, Error *error) {
         ask_about(plan, place);
     if (!is_meta)
         plan->uses[origin].output = place;
-    plan->needs.lines |= origin == META_LINE;
-    plan->needs.offsets |= origin == META_OFFSET;
+    /* These come before the threads start. A late key must not write here, as the reading thread takes no lock. */
+    if (origin == META_LINE)
+        plan->needs.lines = true;
+    if (origin == META_OFFSET)
+        plan->needs.offsets = true;
     return true;
 }
 
