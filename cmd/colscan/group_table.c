@@ -59,12 +59,6 @@ size_t group_table_memory(const GroupTable *table) {
     return size;
 }
 
-static bool extend_zeroed(Buffer *buffer, size_t size) {
-    if (size > buffer->size)
-        buffer_append_repeated(buffer, 0, size - buffer->size);
-    return !buffer->failed;
-}
-
 static uint32_t count_groups(const GroupTable *table) {
     if (!table->key_count)
         return 1;
@@ -78,7 +72,7 @@ static bool settle_groups(GroupTable *table, Error *error) {
         sound &= !table->keys[i].failed;
     uint32_t count = count_groups(table);
     for (uint32_t i = 0; sound && count > table->count && i < table->aggregate_count; i++)
-        sound = extend_zeroed(&table->columns[i].states, count * table->aggregates[i]->aggregate->state_size);
+        sound = buffer_fill_to(&table->columns[i].states, 0, count * table->aggregates[i]->aggregate->state_size);
     table->count = sound ? count : table->count;
     return sound || error_memory(error);
 }
@@ -148,7 +142,7 @@ void group_table_keys(const GroupTable *table, uint32_t group, Value *keys) {
 
 static bool settle_items(AggregateColumn *column, Error *error) {
     return (!column->values.failed && !column->pairs.failed &&
-            extend_zeroed(&column->counts, column->pairs.count * sizeof(uint64_t))) ||
+            buffer_fill_to(&column->counts, 0, column->pairs.count * sizeof(uint64_t))) ||
            error_memory(error);
 }
 

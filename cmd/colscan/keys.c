@@ -139,8 +139,7 @@ ALWAYS_INLINE uint32_t find(Keys *keys, const Probe *probe, Kind kind) {
 
 static uint32_t add_direct(Keys *keys, uint64_t word) {
     Buffer *direct = &keys->direct;
-    buffer_append_repeated(direct, 0, MAX((word + 1) * sizeof(uint32_t), direct->size) - direct->size);
-    keys->failed |= direct->failed;
+    keys->failed |= !buffer_fill_to(direct, 0, (word + 1) * sizeof(uint32_t));
     uint32_t number = add_entry(keys, (Entry){word, KIND_LONG, KIND_LONG});
     if (!keys->failed)
         BUFFER_ITEMS(direct, uint32_t)[word] = number + 1;

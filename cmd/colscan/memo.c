@@ -29,11 +29,9 @@ static void forget(Memo *memo) {
     arena_reset(&memo->texts);
 }
 
-/* Extends the buffer to the size, if it is shorter. NULL on failure. */
+/* NULL on failure. An empty dictionary still gets memory. */
 static void *fill(Evaluator *evaluator, Buffer *buffer, uint8_t byte, size_t size) {
-    if (size > buffer->size || !buffer->data)
-        buffer_append_repeated(buffer, byte, size - buffer->size);
-    return evaluator_check(evaluator, !buffer->failed) ? buffer->data : NULL;
+    return evaluator_check(evaluator, buffer_fill_to(buffer, byte, MAX(size, 1U))) ? buffer->data : NULL;
 }
 
 static Memo *find_memo(Evaluator *evaluator, const Expr *expr, const Dictionary *dictionary) {

@@ -7,7 +7,7 @@ SortEntry sort_entry(const uint8_t *record, size_t depth) {
     Slice key = record_at(record).key;
     key = slice_from(key, MIN(depth, key.size));
     uint64_t low = key.size > 8 ? load_short(key.data + 8, key.size - 8) : 0;
-    return (SortEntry){__builtin_bswap64(load_short(key.data, key.size)), __builtin_bswap64(low), record};
+    return (SortEntry){slice_leading_bytes(key), __builtin_bswap64(low), record};
 }
 
 static void insertion_sort(SortEntry *entries, size_t count) {

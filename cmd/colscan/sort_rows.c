@@ -114,7 +114,7 @@ static Step produce(void *context, void *slot, Error *error) {
 /* A row that was added before a column appeared has no value for it. */
 static Value take_value(const uint8_t *bytes, Span *rest) {
     Cursor cursor = cursor_over((Slice){bytes + rest->start, rest->size});
-    Value value = rest->size ? value_decode(&cursor) : (Value){.absent = true};
+    Value value = rest->size ? value_decode(&cursor) : value_null(true);
     *rest = (Span){(uint32_t)(cursor.at - bytes), (uint32_t)cursor_left(&cursor)};
     return value;
 }

@@ -86,7 +86,7 @@ static const Kind text_kinds[] = {[CELL_UNTYPED] = KIND_UNTYPED, [CELL_STRING] =
 static Value cell_value(const Parser *parser, const Key *key, uint32_t row) {
     CellKind cell = key->cells[row];
     switch (cell) {
-    case CELL_ABSENT: return (Value){.absent = true};
+    case CELL_ABSENT: return value_null(true);
     case CELL_NULL: return (Value){0};
     case CELL_TRUE: return value_boolean(true);
     case CELL_FALSE: return value_boolean(false);

@@ -24,7 +24,7 @@ static bool blank_rows(const Parser *parser, Selection selection, bool bad_ones,
     Value *values = ARENA_ARRAY(parser->arena, Value, selection.count);
     for (uint32_t i = 0; values && i < selection.count; i++) {
         uint32_t row = selection.rows[i];
-        values[i] = (parser->faults[row] != NULL) == bad_ones ? (Value){.absent = parser->input->schema.open}
+        values[i] = (parser->faults[row] != NULL) == bad_ones ? value_null(parser->input->schema.open)
                                                               : vector_get(column, row);
     }
     return values && vector_from_values(column, values, selection, parser->arena);

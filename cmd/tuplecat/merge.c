@@ -83,7 +83,7 @@ static Step take_row(Merge *merge, Input *input, Error *error) {
     Value *values = BUFFER_ITEMS(&merge->values, Value) + merge->rows++;
     if (input->placed->count < schema->count)
         for (size_t i = 0; i < schema->count; i++)
-            values[i * merge->most_rows] = (Value){.absent = input->placed->open};
+            values[i * merge->most_rows] = value_null(input->placed->open);
     for (uint32_t i = 0; i < input->placed->count; i++)
         values[(size_t)BUFFER_ITEMS(&input->places, uint32_t)[i] * merge->most_rows] =
             vector_get(&input->batch.columns[i], input->row);

@@ -57,6 +57,12 @@ void buffer_append_repeated(Buffer *buffer, uint8_t byte, size_t count) {
         memset(room, byte, count);
 }
 
+bool buffer_fill_to(Buffer *buffer, uint8_t byte, size_t size) {
+    if (size > buffer->size)
+        buffer_append_repeated(buffer, byte, size - buffer->size);
+    return !buffer->failed;
+}
+
 void buffer_drop(Buffer *buffer, size_t size) {
     buffer->size -= size;
     if (size && buffer->size)

@@ -19,6 +19,8 @@ void buffer_prefer_huge_pages(void *memory, size_t size);
 void buffer_free(Buffer *buffer);
 void buffer_printf(Buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 void buffer_append_repeated(Buffer *buffer, uint8_t byte, size_t count);
+/* Extends it to `size` with that byte, if it is shorter. False if it has failed, now or before. */
+bool buffer_fill_to(Buffer *buffer, uint8_t byte, size_t size);
 /* Removes the first `size` bytes. */
 void buffer_drop(Buffer *buffer, size_t size);
 /* The content as a C string, valid until the next change. */

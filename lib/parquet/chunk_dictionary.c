@@ -165,7 +165,7 @@ static bool encode_words(ChunkDictionary *dictionary, const Plains *values, uint
         __builtin_prefetch(BUFFER_ITEMS(&dictionary->slots, Slot) + (hashes[i] & slot_mask(dictionary)));
         size = words[picks[i]] < most ? MAX(size, words[picks[i]] + 1) : size;
     }
-    buffer_append_repeated(&dictionary->small, 0, size * sizeof *small - dictionary->small.size);
+    buffer_fill_to(&dictionary->small, 0, size * sizeof *small);
     for (uint32_t i = 0; i < count; i++)
         codes[picks[i]] = find_or_add_word(dictionary, hashes[i], words[picks[i]]);
     return !dictionary->small.failed;

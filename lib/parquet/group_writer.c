@@ -320,7 +320,7 @@ static void plan_stripes(GroupWriter *group) {
 }
 
 /* The pages made in the round before come last, as small tasks that keep every thread busy to the end. */
-static bool run_round(Round *round, bool is_large, Error *error) {
+static bool run_round(Round *round, uint64_t input_size, Error *error) {
     GroupWriter *group = round->group;
     LeafWriter *end = group->leaves + layout_leaf_count(&group->layout);
     for (LeafWriter *leaf = group->leaves; leaf < end; leaf++) {
@@ -330,8 +330,9 @@ static bool run_round(Round *round, bool is_large, Error *error) {
         BUFFER_EACH (WrittenPage, page, &made.pages)
             add_task(group, (Task){TASK_PAGE, .leaf = leaf, .page = page});
     }
-    bool done = buffer_check(&group->tasks, error) &&
-                pool_for_each(do_task, BUFFER_COUNT(&group->tasks, Task), round, is_large ? group->threads : 1, error);
+    bool done =
+        buffer_check(&group->tasks, error) && pool_for_each(do_task, BUFFER_COUNT(&group->tasks, Task), round,
+                                                            input_size >= WORTH_A_THREAD ? group->threads : 1, error);
     group->tasks.size = 0;
     for (LeafWriter *leaf = group->leaves; leaf < end; leaf++) {
         buffer_append_slice(&leaf->pages, buffer_slice(&leaf->packing.pages));
@@ -387,7 +388,7 @@ bool group_add(GroupWriter *group, const Slab *slab, Buffer *runs, Error *error)
     plan_stripes(group);
     if (runs)
         add_task(group, (Task){.kind = TASK_SPOOL});
-    bool added = run_round(&(Round){group, slab, runs}, slab->frames.size >= WORTH_A_THREAD, error);
+    bool added = run_round(&(Round){group, slab, runs}, slab->frames.size, error);
     review_columns(group);
     return added;
 }
@@ -409,12 +410,12 @@ double group_list_share(const GroupWriter *group, uint32_t column, uint64_t rows
 }
 
 /* The first round makes the last pages, and the second stores them. */
-bool group_finish(GroupWriter *group, bool is_large, Error *error) {
+bool group_finish(GroupWriter *group, uint64_t input_size, Error *error) {
     Round round = {.group = group};
     plan_stripes(group);
-    if (!run_round(&round, is_large, error))
+    if (!run_round(&round, input_size, error))
         return false;
-    return run_round(&round, is_large, error);
+    return run_round(&round, input_size, error);
 }
 
 void group_free(GroupWriter *group) {

@@ -64,7 +64,7 @@ bool group_is_full(const GroupWriter *group);
 /* About the part of that memory, up to 1 for all of it, that so many rows of the column take. */
 double group_list_share(const GroupWriter *group, uint32_t column, uint64_t rows);
 /* Stores the last pages. The chunks of the columns that are still encoded are then ready for chunk_store_finish. */
-bool group_finish(GroupWriter *group, bool is_large, Error *error);
+bool group_finish(GroupWriter *group, uint64_t input_size, Error *error);
 void group_free(GroupWriter *group);
 
 #endif

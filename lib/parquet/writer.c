@@ -9,7 +9,6 @@ enum {
     SLAB_CELLS = 1024 * 1024,
     GROUP_BYTES = 128 * 1024 * 1024,
     GROUP_ROWS = 500000,
-    SMALL_GROUP = 256 * 1024, /* not worth threads */
 };
 
 typedef struct {
@@ -161,9 +160,7 @@ static bool start_group(ParquetWriter *writer, Error *error) {
 /* NULL if memory ran out. */
 static KeptChunk *kept_chunk(const ParquetWriter *writer, size_t leaf, size_t group) {
     Buffer *kept = &writer->group.leaves[leaf].kept;
-    size_t size = (group + 1) * sizeof(KeptChunk);
-    buffer_append_repeated(kept, 0, size - MIN(kept->size, size));
-    return kept->failed ? NULL : BUFFER_ITEMS(kept, KeptChunk) + group;
+    return buffer_fill_to(kept, 0, (group + 1) * sizeof(KeptChunk)) ? BUFFER_ITEMS(kept, KeptChunk) + group : NULL;
 }
 
 static bool keep_column(ParquetWriter *writer, size_t index, uint32_t place, Error *error) {
@@ -189,7 +186,7 @@ static bool keep_column(ParquetWriter *writer, size_t index, uint32_t place, Err
 static bool end_group(ParquetWriter *writer, size_t index, Error *error) {
     GroupWriter *group = &writer->group;
     writer->is_in_group = false;
-    if (!group_finish(group, group_at(writer, index)->size > SMALL_GROUP, error))
+    if (!group_finish(group, group_at(writer, index)->size, error))
         return false;
     for (uint32_t i = 0; i < group_column_count(group); i++)
         if (group->columns[i].encodes && !keep_column(writer, index, i, error))
