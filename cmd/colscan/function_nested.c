@@ -176,16 +176,9 @@ static bool compile_path(Program *program, Expr *expr, Error *error) {
     return expr->prepared || error_memory(error);
 }
 
-/* The value without the blanks around it. Empty if the text is not exactly one valid value. */
-static Slice only_value(Slice text) {
-    const uint8_t *end = text.data + text.size, *start = json_skip_blanks(text.data, end);
-    const uint8_t *stop = json_skip_value(start, end);
-    return slice_between(start, stop && json_skip_blanks(stop, end) == end ? stop : start);
-}
-
 static bool json_extract_string(Call *call, Value *result) {
     const Path *path = call->expr->prepared;
-    Slice text = only_value(call->args[0].text);
+    Slice text = json_only_value(call->args[0].text);
     if (!text.size)
         return evaluator_reject(call->evaluator, call->expr->args[0], &call->args[0],
                                 "is not valid JSON; guard it with json_valid");
@@ -206,7 +199,7 @@ static bool json_extract_string(Call *call, Value *result) {
 }
 
 static bool json_valid(Call *call, Value *result) {
-    *result = value_boolean(only_value(call->args[0].text).size > 0);
+    *result = value_boolean(json_only_value(call->args[0].text).size > 0);
     return true;
 }
 

@@ -15,11 +15,6 @@ typedef struct {
     const uint64_t *special; /* quotes, backslashes, and all that is not printable ASCII */
 } Scanner;
 
-static bool is_one_value(Slice record) {
-    const uint8_t *end = record.data + record.size, *stop = json_skip_value(record.data, end);
-    return stop && json_skip_blanks(stop, end) == end;
-}
-
 /* Reads the punctuation, the key and the colon, and leaves `*at` at the value. NULL at a fault. */
 static Key *read_key(const Scanner *scanner, Key *previous, const uint8_t **at, Slice record) {
     const uint8_t *end = record.data + record.size, *start = json_skip_blanks(*at, end);
@@ -34,7 +29,7 @@ static Key *read_key(const Scanner *scanner, Key *previous, const uint8_t **at, 
     Key *key = keyed_find(scanner->keyed, name.text);
     /* A bad record must not add a column. The record is checked once, however many new keys it has. */
     if (!key && scanner->keyed->checked != record.data) {
-        if (!is_one_value(record))
+        if (!json_only_value(record).size)
             return NULL;
         scanner->keyed->checked = record.data;
     }
@@ -99,7 +94,7 @@ ALWAYS_INLINE const uint8_t *read_value(const Scanner *scanner, Key *key, uint32
 }
 
 static const char *explain(Slice record) {
-    if (!is_one_value(record)) {
+    if (!json_only_value(record).size) {
         bool may_be_too_deep = memchr(record.data, '[', record.size) && record.size > JSON_MAX_DEPTH;
         return may_be_too_deep ? "not valid JSON, or nested more than 1024 deep" : "not valid JSON";
     }

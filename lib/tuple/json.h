@@ -17,6 +17,13 @@ const uint8_t *json_skip_value(const uint8_t *at, const uint8_t *end);
 const uint8_t *json_skip_string(const uint8_t *at, const uint8_t *end);
 const uint8_t *json_skip_number(const uint8_t *at, const uint8_t *end);
 
+/* The value without the blanks around it. Empty if the text is not exactly one valid value. */
+static inline Slice json_only_value(Slice text) {
+    const uint8_t *end = text.data + text.size, *start = json_skip_blanks(text.data, end);
+    const uint8_t *stop = json_skip_value(start, end);
+    return slice_between(start, stop && json_skip_blanks(stop, end) == end ? stop : start);
+}
+
 static inline bool json_is_number(Slice text) {
     return json_skip_number(text.data, text.data + text.size) == text.data + text.size;
 }
