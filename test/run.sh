@@ -21,7 +21,7 @@ fi
 run_all() {
 	local source level
 	for source in unit/*_test.c; do
-		for level in best portable; do
+		for level in best avx2 portable; do
 			TUPLEKIT_CPU=$level "$BUILD/test/$(basename "$source" .c)" || echo "not ok - $source ($level)"
 		done
 	done

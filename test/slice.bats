@@ -150,7 +150,7 @@ skips() {
 	same "XDG_CACHE_HOME=none ${slice//2026/2027} | tuplecat" "${slice//2026/2027} | tuplecat"
 }
 
-@test "a long stretch outside the bounds hides no late line or bad record, and may be truncated meanwhile" {
+@test "lines outside the bounds hide no late line or bad record, and may be truncated meanwhile" {
 	generate access 100000 | awk '{ print } NR == 70000 { print "junk" } NR == 90000 { print first } NR == 1 { first = $0 }' >a.log
 	local slice='splitlines --until 2026-03-01T00:01:00Z -c _offset,_raw'
 	fails 3 'line 70001: ' "cat a.log | $slice | tuplecat"
@@ -183,4 +183,31 @@ skips() {
 	printf 'time=%s n=%d time=%s\n' $early 1 $late $late 2 $early >a.log
 	gives 'splitlines --since 2026-03-01T04:00Z a.jsonl | tuplecat --no-header' "$late\t1"
 	gives 'splitlines --until 2026-03-01T04:00Z -f logfmt a.log | tuplecat --no-header' "$early\t2"
+}
+
+@test "text that only looks like the time's key does not decide the slice" {
+	local early=2026-03-01T01:00:00Z late=2026-03-01T05:00:00Z shape
+	for shape in '"time":"@","a":{"time":"#"}' '"a":{"b":1,"time":"#"},"time":"@"' '"a":"{" , "time" : "@"' \
+		'"time":"@","a":",\"time\":\"#\""' '"time":"@","a":["time"]' '"time":"@","uptime":"#"' '"time":"@","a\"time":"#"'; do
+		shape={${shape//@/$late}}
+		printf '%s\n' "${shape//#/$early}"
+	done >a.jsonl
+	for shape in 'time=@ a="b time=# c"' 'a="b time=#" time="@"' 'time=@ up_time=#' 'time=@ a.time=#' 'a=b"c time=@ d=time=#'; do
+		shape=${shape//@/$late}
+		printf '%s\n' "${shape//#/$early}"
+	done >a.log
+	same 'cat a.jsonl' 'splitlines --since 2026-03-01T04:00Z -c _raw a.jsonl | tuplecat'
+	same 'cat a.log' 'splitlines --since 2026-03-01T04:00Z -c _raw -f logfmt a.log | tuplecat'
+	printf '{"a":{"b":1,"time":"%s"}}\n' $early >>a.jsonl
+	fails 3 'line 8: it has no readable time' 'splitlines --since 2026-03-01T04:00Z a.jsonl | tuplecat'
+}
+
+@test "a stamp that differs from the last in one byte is read afresh" {
+	local line at
+	line=$(access_line 10:00:00 / 200 1)
+	for at in $(seq 15 43); do
+		printf '%s\n' "$line" "${line:0:at}1${line:at+1}" "$line" "${line:0:at}:${line:at+1}"
+	done >a.log
+	same "splitlines --bad keep -c _raw,time a.log | colscan -w \"time is null or time > '2021-03-04 10:00:00'\" -c _raw | tuplecat" \
+		'splitlines --bad keep --since 2021-03-04T10:00:01Z -c _raw,time a.log | colscan -c _raw | tuplecat'
 }

@@ -53,7 +53,7 @@ static void measure(Table *table, Slice rows, bool starts_with_header) {
             columns[i].natural = MAX(columns[i].natural, width);
             columns[i].has_text = columns[i].has_text || (!header && cell.size && !is_number(cell));
             if (starts_with_header && !header && i + 1 == table->bar_column)
-                table->bar_scale = fmax(table->bar_scale, fabs(bar_value(cell)));
+                table->bar_scale = MAX(fabs(bar_value(cell)), table->bar_scale); /* no fmax: libm takes time to load */
         }
     }
 }

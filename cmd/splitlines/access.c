@@ -261,30 +261,64 @@ static bool split(Parser *parser, Error *error) {
     return split_lines(parser, &access) && parser_drop_faults(parser, error) && set_fields(parser, &access, error);
 }
 
-/* Sets the top bit of the first of eight bytes that is a space, and maybe those of later bytes. */
-static inline uint64_t mark_first_space(const uint8_t *bytes) {
-    const uint64_t ones = UINT64_MAX / 255, zero_at_spaces = load64(bytes) ^ ones * ' ';
-    return (zero_at_spaces - ones) & ~zero_at_spaces & ones * 0x80;
+/* The size of the client, if that is under 16 bytes as nearly all are. */
+static inline size_t find_first_space(Slice line) {
+    typedef uint8_t Bytes __attribute__((vector_size(16), aligned(1), may_alias));
+    typedef uint64_t Words __attribute__((vector_size(16)));
+    Words spaces = (Words)(*(const Bytes *)line.data == ' ');
+    return LIKELY(!spaces[0]) ? 8 + (unsigned)__builtin_ctzll(spaces[1] | UINT64_C(1) << 63) / 8
+                              : (unsigned)__builtin_ctzll(spaces[0]) / 8;
 }
 
-/* Where the time starts, if the line starts as nearly all do: a client of under 16 bytes and " - - [". Else 0. */
+/* Where the time starts, if the client is followed by " - - [" as it nearly always is. Else 0. */
 static inline size_t find_usual_time(Slice line) {
-    uint64_t first = mark_first_space(line.data), second = mark_first_space(line.data + 8) | UINT64_C(1) << 63;
-    size_t space = (size_t)(first ? __builtin_ctzll(first) : 64 + __builtin_ctzll(second)) / 8;
-    size_t time = space + strlen(" - - [");
+    size_t space = find_first_space(line), time = space + strlen(" - - [");
     bool is_usual =
         time + BRACKET_TO_QUOTE <= line.size && load_short(line.data + space, time - space) == load64(" - - [\0");
     return is_usual ? time : 0;
 }
 
-static int64_t glance(Glance *glance, Slice line) {
-    size_t usual = find_usual_time(line);
+static int64_t read_time(WebDay *day, Slice line, size_t usual) {
     const uint8_t *quote = usual ? line.data + usual - 1 + BRACKET_TO_QUOTE : memchr(line.data, '"', line.size);
     if (!quote || quote - line.data <= BRACKET_TO_QUOTE || load32(quote - 3) >> 8 != load32("] \""))
         return NO_TIME;
     const uint8_t *bracket = quote - BRACKET_TO_QUOTE;
     int64_t seconds;
-    return *bracket == '[' && web_time_read(&glance->day, bracket + 1, &seconds) ? seconds : NO_TIME;
+    return *bracket == '[' && web_time_read(day, bracket + 1, &seconds) ? seconds : NO_TIME;
+}
+
+/* What follows the client: " - - [01/Mar/2026:14:00:", the seconds, and " +0000] \"". */
+enum { STAMP_SECONDS = 24, STAMP_SIZE = STAMP_SECONDS + 2 + 9 };
+
+/* In a busy log, most lines have the last one's stamp but for the seconds. Takes those from the `i`th on. */
+static uint32_t take_same_minute(Sight sight, uint32_t i, const uint8_t *known, int64_t minute) {
+    const uint64_t words[] = {load64(known), load64(known + 8), load64(known + 16), load64(known + STAMP_SECONDS + 2)};
+    for (; i < sight.selection.count; i++) {
+        uint32_t row = sight.selection.rows[i];
+        Slice line = {sight.text + sight.records[row].start, sight.records[row].size};
+        size_t space = find_first_space(line);
+        const uint8_t *stamp = line.data + space;
+        uint64_t different = (load64(stamp) ^ words[0]) | (load64(stamp + 8) ^ words[1]) |
+                             (load64(stamp + 16) ^ words[2]) | (load64(stamp + STAMP_SECONDS + 2) ^ words[3]);
+        unsigned tens = stamp[STAMP_SECONDS] - (unsigned)'0', ones = stamp[STAMP_SECONDS + 1] - (unsigned)'0';
+        if (UNLIKELY(different || stamp[STAMP_SIZE - 1] != '"' || tens > 5 || ones > 9 ||
+                     space + STAMP_SIZE > line.size))
+            break;
+        sight.seconds[row] = minute + tens * 10 + ones;
+    }
+    return i;
+}
+
+static void glance(Glance *glance, Sight sight) {
+    for (uint32_t i = 0; i < sight.selection.count;) {
+        uint32_t row = sight.selection.rows[i++];
+        Slice line = {sight.text + sight.records[row].start, sight.records[row].size};
+        size_t usual = find_usual_time(line);
+        int64_t seconds = sight.seconds[row] = read_time(&glance->day, line, usual);
+        const uint8_t *stamp = line.data + find_first_space(line);
+        if (usual && seconds != NO_TIME)
+            i = take_same_minute(sight, i, stamp, seconds - number_parse_short(stamp + STAMP_SECONDS, 2));
+    }
 }
 
 static bool shows_vhost(Slice line) {

@@ -12,6 +12,10 @@ void piece_reset(Piece *piece, Reading *reading, uint64_t offset) {
     *piece = (Piece){reading, {text, .offset = offset}, .owned = WHOLE_FILE};
 }
 
+uint8_t *piece_reserve(Piece *piece, size_t size) {
+    return buffer_reserve(&piece->chunk.text, (1 + DECODING_STEPS) * size);
+}
+
 static size_t prefer_cut(void *reading, Slice lines) {
     const Input *input = &((Reading *)reading)->input;
     return input->format->prefer_cut(input, lines);
@@ -48,9 +52,8 @@ static bool count_lines(Reading *reading, Piece *piece, Error *error) {
 Step reading_next(Reading *reading, const Plan *plan, Piece *piece, Deadline deadline, Error *error) {
     const Input *input = &reading->input;
     LineChunk *chunk = &piece->chunk;
-    /* The parser would otherwise copy the text to make that room. */
     if (!chunk->text.capacity)
-        buffer_reserve(&chunk->text, (1 + DECODING_STEPS) * reading->reader.chunk_size);
+        piece_reserve(piece, reading->reader.chunk_size);
     Step step = line_reader_next(&reading->reader, chunk, deadline, error);
     if (step == STEP_FAILED)
         return step_from(error_place(error, "%s", source_display_name(input->path)));
@@ -74,9 +77,9 @@ void reading_stop(Reading *reading) {
 }
 
 void reading_finish(Reading *reading) {
-    if (reading->has_sieve_file)
-        close(reading->sieve_file);
-    reading->has_sieve_file = false;
+    if (reading->has_stretch_file)
+        close(reading->stretch_file);
+    reading->has_stretch_file = false;
     buffer_free(&reading->unfinished.text);
     input_free(&reading->input);
     reading->is_consumed = true;

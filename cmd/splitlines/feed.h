@@ -14,13 +14,13 @@ typedef struct {
     LineMarks marks;
     Matcher *matcher;
     uint64_t produced_line;
-    uint64_t ignored_from;  /* as in a Source; set with the last piece */
-    _Atomic bool is_barren; /* the latest piece had no wanted record */
+    uint64_t ignored_from; /* as in a Source; set with the last piece */
+    uint64_t stretches;
+    _Atomic bool was_cut_inside_record;
 
-    /* For the sieve's pieces, which may outlast the source. */
-    bool has_sieve_file;
-    int sieve_file;
-    Slice time_name;
+    /* For stretches, which may be read after the source is closed. */
+    bool has_stretch_file;
+    int stretch_file;
 
     /* For consuming. */
     LineChunk unfinished; /* starts where the records that are written end */
@@ -40,9 +40,8 @@ struct Piece {
     bool is_slight;  /* the short end of a file, with another to follow at once */
     /* May be NULL. If not, it fills the chunk's text, on any thread. */
     bool (*load)(Piece *piece, Error *error);
-    size_t size;                       /* of the text to load */
-    const struct Index *index;         /* that `load` goes by, if any */
-    size_t passed_bytes, passed_lines; /* that `load` found unwanted, before the chunk */
+    size_t size;               /* of the text to load */
+    const struct Index *index; /* that `load` goes by, if any */
 };
 
 typedef struct Feed Feed;
@@ -60,6 +59,8 @@ struct Feed {
 
 /* Empties the piece for the reading's text at `offset`, which is owned whole. It keeps its memory. */
 void piece_reset(Piece *piece, Reading *reading, uint64_t offset);
+/* Room for its text and for what the parser adds, which would otherwise have to move it. NULL on failure. */
+uint8_t *piece_reserve(Piece *piece, size_t size);
 
 /* Reads on from where the input's source is. */
 void reading_start(Reading *reading);

@@ -2,22 +2,7 @@
 #ifndef SPLITLINES_FORMAT_H
 #define SPLITLINES_FORMAT_H
 
-#include "base/scan.h"
-#include "splitlines/log_text.h"
-
-/* What reading the times of one batch's records remembers. */
-typedef struct {
-    TimeReader times;
-    WebDay day;
-    Slice key; /* the time column's name */
-} Glance;
-
-/* Of two equal keys the last counts, so a record in which the time's may come again is left to the parser. */
-static inline int64_t glance_at_key(Glance *glance, Slice key, Slice value, const uint8_t *end) {
-    return scan_kernels()->find(slice_between(value.data + value.size, end), key)
-               ? NO_TIME
-               : times_read_seconds(&glance->times, value);
-}
+#include "splitlines/glance.h"
 
 struct Format {
     const char *name;
@@ -32,8 +17,8 @@ struct Format {
     bool (*find_records)(Parser *parser, Error *error);
     /* Fills the wanted fields of the selected records, and rejects the bad ones whatever is wanted. */
     bool (*split)(Parser *parser, Error *error);
-    /* May be NULL. The record's time in seconds, without parsing the rest, or NO_TIME to leave it to `split`. */
-    int64_t (*glance)(Glance *glance, Slice record);
+    /* May be NULL. Reads the records' times and nothing else. */
+    void (*glance)(Glance *glance, Sight sight);
     /* May be NULL. If not, the lines that do not start a record join the one before. */
     bool (*starts_record)(Slice line);
     /* May be NULL. See LineReader. */

@@ -151,15 +151,30 @@ static bool split(Parser *parser, Error *error) {
     return special && read_records((Scanner){parser, keyed, parser->text.data, special}) && keyed_end(keyed);
 }
 
-static int64_t glance(Glance *glance, Slice record) {
+/* A comma and a quote cannot stand together in a string, and only a brace leads to another object's keys. */
+static bool is_own_key(Slice record, Slice key) {
+    const uint8_t *opening = record.data;
+    if (*opening == '{' && (key.data == opening + 1 || (key.data > opening && key.data[-1] == ',' &&
+                                                        !memchr(opening + 1, '{', (size_t)(key.data - opening - 1)))))
+        return true;
     JsonItems items = json_items(record);
-    for (Slice key, value; items.is_object && json_next(&items, &key, &value);)
-        if (key.size - 2 == glance->key.size && equal_padded(key.data + 1, glance->key.data, glance->key.size)) {
-            size_t quoted = value.data[0] == '"';
-            return glance_at_key(glance, key, (Slice){value.data + quoted, value.size - 2 * quoted}, items.end);
-        }
-    return NO_TIME;
+    Slice other = {0}, value;
+    while (items.is_object && other.data != key.data && json_next(&items, &other, &value))
+        continue;
+    return other.data == key.data;
 }
+
+static inline int64_t glance_at(Glance *glance, Slice record, Slice key) {
+    const uint8_t *end = record.data + record.size, *colon = json_skip_blanks(key.data + key.size, end);
+    const uint8_t *value = colon < end && *colon == ':' ? json_skip_blanks(colon + 1, end) : end;
+    if (value == end || !is_own_key(record, key))
+        return NO_TIME;
+    size_t quoted = *value == '"';
+    const uint8_t *stop = quoted ? memchr(value + 1, '"', (size_t)(end - value - 1)) : json_skip_value(value, end);
+    return stop ? times_read_seconds(&glance->times, slice_between(value + quoted, stop)) : NO_TIME;
+}
+
+static void glance(Glance *glance, Sight sight) { glance_at_each_key(glance, sight, "\"", "\"", glance_at); }
 
 const Format format_jsonl = {.name = "jsonl",
                              .endings = {".jsonl", ".ndjson", ".json"},

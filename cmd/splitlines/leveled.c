@@ -134,7 +134,7 @@ static const char *split_server(Columns *columns, uint32_t row, Slice record) {
 
 static bool starts_server_record(Slice line) { return looks_like_apache(line) || times_look_numeric(line); }
 
-static int64_t glance(Glance *glance, Slice record) {
+static int64_t glance_at(Glance *glance, Slice record) {
     Value time;
     bool is_named = looks_like_apache(record);
     take_byte(&record, '[');
@@ -142,6 +142,8 @@ static int64_t glance(Glance *glance, Slice record) {
                ? times_seconds_of(&glance->times, &time)
                : NO_TIME;
 }
+
+static void glance(Glance *glance, Sight sight) { glance_at_each(glance, sight, glance_at); }
 
 static bool start(Input *input, Error *error) {
     (void)error;

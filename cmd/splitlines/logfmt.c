@@ -109,7 +109,7 @@ static bool split(Parser *parser, Error *error) {
            keyed_end(keyed);
 }
 
-static int64_t glance(Glance *glance, Slice line) {
+static inline int64_t glance_at(Glance *glance, Slice line, Slice key) {
     const Scanner scanner = {.text = line.data};
     const uint8_t *end = line.data + line.size;
     for (Pair pair = read_name(&scanner, 0, line.size); pair.value && pair.value < line.size;) {
@@ -118,13 +118,14 @@ static int64_t glance(Glance *glance, Slice line) {
         const uint8_t *stop = memchr(value, quoted ? '"' : ' ', (size_t)(end - value));
         while (stop && quoted && log_is_escaped(value, stop))
             stop = memchr(stop + 1, '"', (size_t)(end - stop - 1));
-        if (slice_equal(pair.name, glance->key))
-            return glance_at_key(glance, slice_between(pair.name.data, line.data + pair.value),
-                                 slice_between(value, stop ? stop : end), end);
+        if (pair.name.data == key.data)
+            return times_read_seconds(&glance->times, slice_between(value, stop ? stop : end));
         pair = stop ? read_name(&scanner, (size_t)(stop - line.data) + 1, line.size) : (Pair){0};
     }
     return NO_TIME;
 }
+
+static void glance(Glance *glance, Sight sight) { glance_at_each_key(glance, sight, "", "=", glance_at); }
 
 static bool start(Input *input, Error *error) {
     input->marked = slice_of("\" ");

@@ -5,7 +5,7 @@
 #include "common/progress.h"
 #include "common/split.h"
 #include "splitlines/format.h"
-#include "splitlines/sieve.h"
+#include "splitlines/stretch.h"
 
 #include <stdlib.h>
 
@@ -163,7 +163,7 @@ static Step next_piece(Operands *operands, Operand *operand, Piece *piece, Deadl
         piece->chunk.last = true;
         return STEP_OK;
     }
-    step = operands->uses_index ? STEP_END : sieve_next(reading, operands->feed.plan, piece, error);
+    step = operands->uses_index ? STEP_END : stretch_next(reading, operands->feed.plan, piece, error);
     if (step != STEP_END)
         return step;
     uint64_t line = operands->uses_index ? reading->produced_line : 0;

@@ -71,7 +71,7 @@ static bool emit_batch(Run *run, ChunkJob *job, TextPlace place, Error *error) {
     Parser *parser = &job->parser;
     Batch batch;
     job->records += parser->owned_rows;
-    if (job->plan.needs_time)
+    if (job->plan.needs_time && (run->settings->sorted || run->settings->follows || run->feed->note))
         slice_widen_span(&job->times, parser);
     if (!run->sink)
         return true;
@@ -136,11 +136,8 @@ static bool work(void *context, void *slot, Error *error) {
     Piece *piece = &job->piece;
     job->job.more_follows = piece->is_slight || (!piece->chunk.idle && !piece->chunk.last);
     job->job.speculative = piece->reading && piece->reading->input.is_quoted;
-    if (!piece->reading)
-        return true;
-    bool parsed = (!piece->load || piece->load(piece, error)) && parse(context, job, &piece->chunk, piece->line, error);
-    piece->reading->is_barren = !job->parser.has_candidates;
-    return parsed;
+    return !piece->reading ||
+           ((!piece->load || piece->load(piece, error)) && parse(context, job, &piece->chunk, piece->line, error));
 }
 
 static bool write_rows(Run *run, ChunkJob *job, const LineChunk *chunk, Error *error) {
@@ -189,6 +186,7 @@ static void withdraw(ChunkJob *job) {
 static bool repair(Run *run, ChunkJob *job, Error *error) {
     LineChunk *joined = &job->piece.reading->unfinished, *chunk = &job->piece.chunk;
     withdraw(job);
+    job->piece.reading->was_cut_inside_record = true;
     joined->last = chunk->last || chunk->dropped;
     if (chunk->dropped)
         return parse_in_order(run, job, joined, error) && parse_in_order(run, job, chunk, error);
@@ -226,9 +224,6 @@ static Step consume(void *context, void *slot, Error *error) {
         return STEP_FAILED;
     if (piece->line && !reading->unfinished.text.size)
         reading->input.next_line = piece->line;
-    reading->input.next_line += piece->passed_lines;
-    run->settings->tool.stats.rows_read += piece->passed_lines;
-    run->settings->tool.stats.bytes_read += piece->passed_bytes;
     /* How many pieces were under way by then must not show. */
     if (reading->order.is_past)
         withdraw(job);

@@ -57,7 +57,7 @@ bool slice_read_bounds(Settings *settings, Error *error) {
            (!settings->sorted || read_slack(settings, error));
 }
 
-bool slice_can_glance(const Input *input, const PlanView *plan) {
+static bool can_glance(const Input *input, const PlanView *plan) {
     uint32_t own = input->schema.time_column;
     return input->format->glance && plan->time_column != NO_COLUMN &&
            (input->schema.open || (own != NO_COLUMN && input->places[own] == plan->time_column));
@@ -71,16 +71,18 @@ bool slice_glance(Parser *parser, Error *error) {
     uint32_t *rows = ARENA_ARRAY(parser->arena, uint32_t, selection.count), count = 0;
     if (!seconds || !rows)
         return error_memory(error);
-    for (uint32_t row = 0; row < parser->rows; row++)
+    bool glances = can_glance(input, parser->plan);
+    for (uint32_t row = glances && selection.count == parser->rows ? parser->rows : 0; row < parser->rows; row++)
         seconds[row] = NO_TIME;
-    if (!slice_can_glance(input, parser->plan))
+    if (!glances)
         return true;
     Glance glance = {{.input = input}, .key = parser->plan->inputs->fields[parser->plan->time_column].name};
+    input->format->glance(&glance, (Sight){parser->text.data, parser->records, selection, seconds});
+    glance_free(&glance);
+    const uint64_t first = (uint64_t)settings->first_second, span = (uint64_t)settings->end_second - first;
     for (uint32_t i = 0; i < selection.count; i++) {
-        uint32_t row = selection.rows[i];
-        seconds[row] = input->format->glance(&glance, parser_slice(parser, parser->records[row]));
-        rows[count] = row;
-        count += seconds[row] == NO_TIME || slice_may_hold(settings, seconds[row], seconds[row]);
+        uint32_t row = rows[count] = selection.rows[i];
+        count += (seconds[row] == NO_TIME) | ((uint64_t)seconds[row] - first < span);
     }
     parser->selection = (Selection){rows, count};
     parser->has_candidates |= count > 0;

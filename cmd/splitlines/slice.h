@@ -7,7 +7,6 @@
 /* Sets the settings' bounds from the options' text. */
 bool slice_read_bounds(Settings *settings, Error *error);
 
-bool slice_can_glance(const Input *input, const PlanView *plan);
 /* Before the split: drops the records whose time can be read at a glance, and lies outside the bounds. */
 bool slice_glance(Parser *parser, Error *error);
 /* After it: decides on the others. One without a readable time is bad. */

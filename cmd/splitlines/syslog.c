@@ -141,7 +141,7 @@ static bool split(Parser *parser, Error *error) {
     return columns_split(parser, FIELD_COUNT, split_line, NULL_IF_MARKED, error);
 }
 
-static int64_t glance(Glance *glance, Slice line) {
+static int64_t glance_at(Glance *glance, Slice line) {
     Value time;
     if (take_byte(&line, '<')) {
         take_until(&line, '>');
@@ -149,6 +149,8 @@ static int64_t glance(Glance *glance, Slice line) {
     }
     return take_time(&glance->times, &line, &time) ? times_seconds_of(&glance->times, &time) : NO_TIME;
 }
+
+static void glance(Glance *glance, Sight sight) { glance_at_each(glance, sight, glance_at); }
 
 static bool start(Input *input, Error *error) {
     (void)error;

@@ -2,13 +2,13 @@
 
 #include <limits.h>
 #include <sched.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 static CpuLevel level;
+static bool has_avx512;
 
 __attribute__((constructor)) static void detect_level(void) {
     const char *wanted = getenv("TUPLEKIT_CPU");
@@ -18,12 +18,16 @@ __attribute__((constructor)) static void detect_level(void) {
     __builtin_cpu_init();
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("pclmul"))
         level = CPU_AVX2;
+    has_avx512 = level == CPU_AVX2 && !(wanted && strcmp(wanted, "avx2") == 0) && __builtin_cpu_supports("avx512bw") &&
+                 __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vpopcntdq");
 #elif defined(__aarch64__)
     level = CPU_NEON;
 #endif
 }
 
 CpuLevel cpu_level(void) { return level; }
+
+bool cpu_has_avx512(void) { return has_avx512; }
 
 static bool read_line(const char *path, const char *prefix, char *line, int size) {
     FILE *file = fopen(path, "re");

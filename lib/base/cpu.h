@@ -2,12 +2,15 @@
 #ifndef BASE_CPU_H
 #define BASE_CPU_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum { CPU_PORTABLE, CPU_AVX2, CPU_NEON } CpuLevel;
 
 /* CPU_AVX2 includes BMI2 and carry-less multiplication. TUPLEKIT_CPU=portable in the environment forces that level. */
 CpuLevel cpu_level(void);
+/* On top of CPU_AVX2, unless TUPLEKIT_CPU=avx2. It asks for VBMI2, which the CPUs that AVX-512 slows down lack. */
+bool cpu_has_avx512(void);
 
 /* The CPUs in the affinity mask, or the cgroup's quota if that is less. */
 unsigned cpu_count(void);
@@ -17,6 +20,8 @@ uint64_t cpu_memory(void);
 
 #if defined(__x86_64__)
 #define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul,sse4.2")))
+#define TARGET_AVX512 \
+    __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul,sse4.2,avx512f,avx512bw,avx512vbmi2,avx512vpopcntdq")))
 #else
 #define TARGET_AVX2
 #endif

@@ -70,7 +70,10 @@ const ScanKernels scan_portable = {mark_portable, mark_any_portable, list_portab
 
 #if defined(__x86_64__)
 #include "base/scan_avx2.h"
-const ScanKernels *scan_kernels(void) { return cpu_level() == CPU_AVX2 ? &scan_avx2 : &scan_portable; }
+#include "base/scan_avx512.h"
+const ScanKernels *scan_kernels(void) {
+    return cpu_has_avx512() ? &scan_avx512 : cpu_level() == CPU_AVX2 ? &scan_avx2 : &scan_portable;
+}
 #elif defined(__aarch64__)
 #include "base/scan_neon.h"
 const ScanKernels *scan_kernels(void) { return cpu_level() == CPU_NEON ? &scan_neon : &scan_portable; }

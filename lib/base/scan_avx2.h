@@ -27,13 +27,19 @@ TARGET_AVX2 ALWAYS_INLINE bool mark_fixed(Slice text, const uint8_t *bytes, unsi
     return _mm256_movemask_epi8(returns);
 }
 
-TARGET_AVX2 static bool mark_avx2(Slice text, const uint8_t *bytes, unsigned count, uint64_t *const *bitmaps) {
-    bool has_returns = count == 1   ? mark_fixed(text, bytes, 1, bitmaps)
-                       : count == 2 ? mark_fixed(text, bytes, 2, bitmaps)
-                       : count == 3 ? mark_fixed(text, bytes, 3, bitmaps)
-                                    : mark_fixed(text, bytes, 4, bitmaps);
+/* Inlines `mark` once for each count, so that its vectors stay in registers. */
+ALWAYS_INLINE bool mark_by_count(bool (*mark)(Slice, const uint8_t *, unsigned, uint64_t *const *), Slice text,
+                                 const uint8_t *bytes, unsigned count, uint64_t *const *bitmaps) {
+    bool has_returns = count == 1   ? mark(text, bytes, 1, bitmaps)
+                       : count == 2 ? mark(text, bytes, 2, bitmaps)
+                       : count == 3 ? mark(text, bytes, 3, bitmaps)
+                                    : mark(text, bytes, 4, bitmaps);
     clear_tail(text.size, count, bitmaps);
     return has_returns;
+}
+
+TARGET_AVX2 static bool mark_avx2(Slice text, const uint8_t *bytes, unsigned count, uint64_t *const *bitmaps) {
+    return mark_by_count(mark_fixed, text, bytes, count, bitmaps);
 }
 
 TARGET_AVX2 static void mark_any_avx2(Slice text, const uint8_t *bytes, bool unprintable, uint64_t *bitmap) {
@@ -73,13 +79,19 @@ TARGET_AVX2 ALWAYS_INLINE size_t list_bursts(const uint64_t *bitmap, size_t word
     return (size_t)(out - positions);
 }
 
-TARGET_AVX2 static size_t list_avx2(const uint64_t *bitmap, size_t words, uint32_t base, uint32_t *positions) {
+/* The set bits in a word, by the first few and rounded up; 0 if there is at most one in two words. */
+TARGET_AVX2 static inline size_t density(const uint64_t *bitmap, size_t words) {
     size_t sample = MIN(words, (size_t)32), bits = 0;
     for (size_t word = 0; word < sample; word++)
         bits += (size_t)_mm_popcnt_u64(bitmap[word]);
-    return 2 * bits <= sample   ? list_bursts(bitmap, words, base, positions, 1)
-           : bits <= 2 * sample ? list_bursts(bitmap, words, base, positions, 3)
-                                : list_bursts(bitmap, words, base, positions, 8);
+    return 2 * bits <= sample ? 0 : (bits + sample - 1) / sample;
+}
+
+TARGET_AVX2 static size_t list_avx2(const uint64_t *bitmap, size_t words, uint32_t base, uint32_t *positions) {
+    size_t bits = density(bitmap, words);
+    return !bits       ? list_bursts(bitmap, words, base, positions, 1)
+           : bits <= 2 ? list_bursts(bitmap, words, base, positions, 3)
+                       : list_bursts(bitmap, words, base, positions, 8);
 }
 
 TARGET_AVX2 static size_t count_avx2(const uint64_t *bitmap, size_t end) { return count_bits(bitmap, end); }
