@@ -43,23 +43,15 @@ static bool find_element(Call *call, Value list, Int128 index, Value *result) {
     return step != STEP_FAILED;
 }
 
-/* As in most JSON readers, the last of two equal keys wins. */
-static bool find_member(Evaluator *evaluator, Slice object, Slice name, bool any_case, Value *result) {
-    Slice key_text, text, found = {0};
-    bool exact = false;
-    Value key;
-    for (JsonItems items = json_items(object); items.is_object && json_next(&items, &key_text, &text);) {
-        if (key_text.size < name.size + 2)
-            continue;
-        if (!evaluator_check(evaluator, json_to_value(key_text, &key, evaluator->arena)))
-            return false;
-        bool same = key.text.size == name.size && equal_padded(key.text.data, name.data, name.size);
-        if (same || (any_case && !exact && slice_equal_ignoring_case(key.text, name)))
-            found = text;
-        exact |= same;
-    }
+static bool take_found(Evaluator *evaluator, Slice found, Value *result) {
     *result = (Value){0};
     return !found.size || evaluator_check(evaluator, json_to_value(found, result, evaluator->arena));
+}
+
+static bool find_member(Evaluator *evaluator, Slice object, Slice name, bool any_case, Value *result) {
+    JsonSearch search = {name, .ignores_case = any_case};
+    return evaluator_check(evaluator, json_find_member(object, &search, evaluator->arena)) &&
+           take_found(evaluator, search.found, result);
 }
 
 static bool find_entry(Call *call, Value container, Value wanted, Value *result) {
@@ -178,12 +170,23 @@ static bool compile_path(Program *program, Expr *expr, Error *error) {
 
 static bool json_extract_string(Call *call, Value *result) {
     const Path *path = call->expr->prepared;
-    Slice text = json_only_value(call->args[0].text);
-    if (!text.size)
+    const PathStep *step = path->steps;
+    Slice text = call->args[0].text;
+    JsonSearch first = {.checks = true};
+    /* A first step into an object checks the text on its way. */
+    if (path->count && step->name.data && json_items(text).is_object) {
+        first.name = step++->name;
+        if (!evaluator_check(call->evaluator, json_find_member(text, &first, call->evaluator->arena)))
+            return false;
+    } else {
+        first.found = json_only_value(text);
+        first.is_valid = first.found.size > 0;
+    }
+    if (!first.is_valid)
         return evaluator_reject(call->evaluator, call->expr->args[0], &call->args[0],
                                 "is not valid JSON; guard it with json_valid");
-    bool sound = evaluator_check(call->evaluator, json_to_value(text, result, call->evaluator->arena));
-    for (const PathStep *step = path->steps; sound && step < path->steps + path->count; step++) {
+    bool sound = take_found(call->evaluator, first.found, result);
+    for (; sound && step < path->steps + path->count; step++) {
         if (result->kind == KIND_JSON && !json_items(result->text).is_object)
             sound = find_element(call, *result, step->index, result);
         else if (result->kind == KIND_JSON && step->name.data)

@@ -261,14 +261,8 @@ static bool split(Parser *parser, Error *error) {
     return split_lines(parser, &access) && parser_drop_faults(parser, error) && set_fields(parser, &access, error);
 }
 
-/* The size of the client, if that is under 16 bytes as nearly all are. */
-static inline size_t find_first_space(Slice line) {
-    typedef uint8_t Bytes __attribute__((vector_size(16), aligned(1), may_alias));
-    typedef uint64_t Words __attribute__((vector_size(16)));
-    Words spaces = (Words)(*(const Bytes *)line.data == ' ');
-    return LIKELY(!spaces[0]) ? 8 + (unsigned)__builtin_ctzll(spaces[1] | UINT64_C(1) << 63) / 8
-                              : (unsigned)__builtin_ctzll(spaces[0]) / 8;
-}
+/* The size of the client, or 16 if it is longer, as few are. */
+static inline size_t find_first_space(Slice line) { return bytes_first_set((Bytes)(*(const Bytes *)line.data == ' ')); }
 
 /* Where the time starts, if the client is followed by " - - [" as it nearly always is. Else 0. */
 static inline size_t find_usual_time(Slice line) {

@@ -15,7 +15,6 @@ typedef struct {
     Matcher *matcher;
     uint64_t produced_line;
     uint64_t ignored_from; /* as in a Source; set with the last piece */
-    uint64_t stretches;
     _Atomic bool was_cut_inside_record;
 
     /* For stretches, which may be read after the source is closed. */
@@ -37,7 +36,7 @@ struct Piece {
     LineChunk chunk;
     uint64_t line;   /* of the chunk's start; 0 if it is not counted */
     ByteRange owned; /* the starts of the split's records */
-    bool is_slight;  /* the short end of a file, with another to follow at once */
+    bool has_sequel; /* it ends a file, and another follows at once */
     /* May be NULL. If not, it fills the chunk's text, on any thread. */
     bool (*load)(Piece *piece, Error *error);
     size_t size;               /* of the text to load */

@@ -68,7 +68,7 @@ const Format *format_stated(const Input *input) {
 bool format_choose(Input *input, Error *error) {
     enum { TRIAL_RECORDS = 50 };
     const Format *best = format_stated(input);
-    bool is_settled = best;
+    bool is_settled = best, is_started = false;
     for (uint32_t i = 0, most = 0, sound, bad; !is_settled && i < COUNT_OF(formats); i++) {
         if (!formats[i]->is_log)
             continue;
@@ -78,9 +78,12 @@ bool format_choose(Input *input, Error *error) {
         if (sound > bad && sound > most) {
             best = formats[i];
             most = sound;
-            is_settled = !bad && (sound == TRIAL_RECORDS || !input->joins_lines);
+            is_started = is_settled = !bad && (sound == TRIAL_RECORDS || !input->joins_lines);
         }
     }
-    input_set_format(input, best ? best : &format_lines);
-    return true;
+    if (!is_started)
+        input_set_format(input, best ? best : &format_lines);
+    if (input->joins_lines && input->format->find_records)
+        return error_usage(error, "--record-start does not go with a table, whose quotes join its lines");
+    return is_started || input->format->start(input, error);
 }

@@ -36,7 +36,7 @@ const Format *format_find(Slice name);
 bool format_has_ending(const char *path);
 /* As the options or the name say, or NULL. */
 const Format *format_stated(const Input *input);
-/* Sets the input's format: as asked, else by its name, else by its first lines. */
+/* Sets and starts the input's format: as asked, else by its name, else by its first lines. */
 bool format_choose(Input *input, Error *error);
 
 #endif

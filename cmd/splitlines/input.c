@@ -164,11 +164,7 @@ static bool start_format(Input *input, Error *error) {
            is_blank(input->head))
         step = input_extend_head(input, error);
     input->is_empty = (input->head_is_all || input->has_paused) && is_blank(input->head);
-    if (step == STEP_FAILED || !format_choose(input, error))
-        return false;
-    if (input->joins_lines && input->format->find_records)
-        return error_usage(error, "--record-start does not go with a table, whose quotes join its lines");
-    return input->format->start(input, error);
+    return step != STEP_FAILED && format_choose(input, error);
 }
 
 bool input_start(Input *input, Error *error) {

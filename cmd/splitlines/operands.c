@@ -20,7 +20,7 @@ static void describe_input(Buffer *out, const Input *input) {
     buffer_append_byte(out, '\n');
 }
 
-enum { LOOKS_AT_ONCE = 16, SMALL_FILE = 48 * 1024 };
+enum { LOOKS_AT_ONCE = 16 };
 
 typedef struct {
     PoolJob job;
@@ -208,7 +208,7 @@ static Step next(Feed *feed, Piece *piece, Deadline deadline, Error *error) {
         reading_stop(&operand->reading);
         operands->is_started = false;
         operands->next++;
-        piece->is_slight = next_comes_at_once(operands) && piece->chunk.text.size < SMALL_FILE && !piece->load;
+        piece->has_sequel = next_comes_at_once(operands);
     }
     return step;
 }

@@ -232,6 +232,18 @@ void parser_free(Parser *parser) {
     matcher_free(parser->matcher);
 }
 
+/* Enough of the head for so many records, where that can be told without parsing it. */
+static Slice trial_text(const Input *input, uint32_t records) {
+    if (input->joins_lines || input->format->find_records)
+        return input->head;
+    Slice rest = input->head;
+    while (rest.size && records) {
+        Slice line = line_take(&input->rule, &rest);
+        records -= line.size && line.data[0] > ' ';
+    }
+    return slice_between(input->head.data, rest.data);
+}
+
 bool parser_try(Parser *parser, const Input *input, uint32_t most, uint32_t *sound, uint32_t *bad, Error *error) {
     Arena arena = {0};
     Buffer text = {0};
@@ -239,7 +251,7 @@ bool parser_try(Parser *parser, const Input *input, uint32_t most, uint32_t *sou
     parser->on_trial = true;
     parser->trial_rows = most;
     parser->owned = WHOLE_FILE;
-    buffer_append_slice(&text, input->head);
+    buffer_append_slice(&text, trial_text(input, most));
     Step step = step_from(buffer_check(&text, error) && parser_begin(parser, input, &text, true, error));
     if (step == STEP_OK)
         step = parser_next(parser, error);

@@ -15,6 +15,7 @@
 enum { IDLE_MILLISECONDS = 30, BEAT_MILLISECONDS = 250, LAST_MILLISECONDS = 200 };
 /* Heartbeats leave lines this long to arrive, and go by the clock once the input has been silent for so long. */
 enum { GRACE_SECONDS = 2, SILENCE_MILLISECONDS = 3000 };
+enum { SLIGHT_SIZE = 48 * 1024 };
 
 typedef struct {
     Job job;
@@ -62,7 +63,8 @@ static Step produce(void *context, void *slot, Error *error) {
     run->rested = step == STEP_IDLE;
     if (run->rested)
         job->piece.reading = NULL;
-    job->job.pool.is_slight = !run->rested && job->piece.is_slight;
+    job->job.pool.is_slight =
+        !run->rested && job->piece.has_sequel && !job->piece.load && job->piece.chunk.text.size < SLIGHT_SIZE;
     job->shared_plan = plan;
     return STEP_OK;
 }
@@ -134,7 +136,7 @@ static bool parse(Run *run, ChunkJob *job, LineChunk *chunk, uint64_t line, Erro
 static bool work(void *context, void *slot, Error *error) {
     ChunkJob *job = slot;
     Piece *piece = &job->piece;
-    job->job.more_follows = piece->is_slight || (!piece->chunk.idle && !piece->chunk.last);
+    job->job.more_follows = piece->has_sequel || (!piece->chunk.idle && !piece->chunk.last);
     job->job.speculative = piece->reading && piece->reading->input.is_quoted;
     return !piece->reading ||
            ((!piece->load || piece->load(piece, error)) && parse(context, job, &piece->chunk, piece->line, error));

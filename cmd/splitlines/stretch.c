@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { SIGHT = 4096, CHECK_EVERY = 16 };
+enum { SIGHT = 4096 };
 
 static bool load(Piece *piece, Error *error) {
     LineChunk *chunk = &piece->chunk;
@@ -25,8 +25,6 @@ static bool can_measure(Reading *reading, const Plan *plan) {
     const Input *input = &reading->input;
     if (input->source->file < 0 || input->joins_lines || !line_rule_is_local(&input->rule) || plan->needs.lines ||
         reading->was_cut_inside_record)
-        return false;
-    if (++reading->stretches % CHECK_EVERY == 0 && interrupt_is_raised(&input->settings->tool.interrupt))
         return false;
     if (!reading->has_stretch_file)
         reading->stretch_file = fcntl(input->source->file, F_DUPFD_CLOEXEC, 0);
@@ -59,6 +57,7 @@ Step stretch_next(Reading *reading, const Plan *plan, Piece *piece, Error *error
     piece->owned = owned;
     piece->load = load;
     piece->size = end - start;
-    ((Interrupt *)&input->settings->tool.interrupt)->bytes_read += end - source->position;
+    if (!interrupt_count_read(&input->settings->tool.interrupt, end - source->position, error))
+        return STEP_FAILED;
     return step_from(source_jump(source, end, error) || error_place(error, "%s", source_display_name(input->path)));
 }

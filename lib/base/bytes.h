@@ -138,6 +138,16 @@ static inline bool equal_padded(const uint8_t *a, const uint8_t *b, size_t size)
     return !different;
 }
 
+/* Sixteen bytes, which compare in one instruction on any CPU that has vectors. */
+typedef uint8_t Bytes __attribute__((vector_size(16), aligned(1), may_alias));
+
+/* Where the result of such a comparison first holds, or 16. */
+static inline size_t bytes_first_set(Bytes found) {
+    typedef uint64_t Words __attribute__((vector_size(16)));
+    uint64_t low = ((Words)found)[0], high = ((Words)found)[1];
+    return low ? (size_t)__builtin_ctzll(low) / 8 : high ? 8 + (size_t)__builtin_ctzll(high) / 8 : 16;
+}
+
 /* Thirty-two bytes. Texts that fit in one block are handled without a branch on their size. */
 typedef uint64_t Block __attribute__((vector_size(32), aligned(1), may_alias));
 

@@ -23,6 +23,9 @@ void interrupt_clear(const Interrupt *interrupt);
 /* Sleeps until the deadline, unless it is raised, and returns whether it is. */
 bool interrupt_wait(const Interrupt *interrupt, Deadline deadline);
 
+/* Adds to `bytes_read`. Reading a file never waits, so this also fails now and then if it is raised. */
+bool interrupt_count_read(const Interrupt *interrupt, uint64_t size, Error *error);
+
 static inline bool interrupt_is_raised(const Interrupt *interrupt) { return interrupt_wait(interrupt, 0); }
 
 /* The bytes of a file from `start` up to `end`. */

@@ -57,18 +57,22 @@ bool interrupt_wait(const Interrupt *interrupt, Deadline deadline) {
            STEP_FAILED;
 }
 
+bool interrupt_count_read(const Interrupt *interrupt, uint64_t size, Error *error) {
+    const uint64_t between_looks = 2 * MIB, total = ((Interrupt *)interrupt)->bytes_read += size;
+    return total % between_looks >= size || !interrupt_is_raised(interrupt) || error_canceled(error);
+}
+
 static Step fill_from_file(Source *source, uint8_t *to, size_t room, size_t *size, Deadline deadline, Error *error) {
     FileSource *file = (FileSource *)source;
     for (;;) {
-        /* A regular file is always ready, and its first bytes take less time than a look at the interrupt. */
-        Step step = source->file >= 0 && !source->position ? STEP_OK : wait_for_input(file, deadline, error);
+        Step step = source->file >= 0 ? STEP_OK : wait_for_input(file, deadline, error);
         if (step != STEP_OK)
             return step;
         ssize_t got = read(file->descriptor, to, room);
         if (got >= 0) {
+            if (file->interrupt && !interrupt_count_read(file->interrupt, (uint64_t)got, error))
+                return STEP_FAILED;
             *size = (size_t)got;
-            if (file->interrupt)
-                ((Interrupt *)file->interrupt)->bytes_read += *size;
             return got ? STEP_OK : STEP_END;
         }
         if (errno != EINTR && errno != EAGAIN)

@@ -33,6 +33,9 @@ void flate_release_zlib(Encoder *encoder);
 /* Appends `plain` as a complete raw deflate stream. */
 bool flate_compress(Encoder *encoder, Slice plain, Buffer *out, Error *error);
 void flate_release(Encoder *encoder);
+
 uint32_t flate_crc32(Slice bytes);
+/* The same, by the library that compresses. ISA-L's is faster. */
+uint32_t flate_compressor_crc32(Slice bytes);
 
 #endif

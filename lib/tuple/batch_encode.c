@@ -93,6 +93,8 @@ ALWAYS_INLINE unsigned append_texts_body(Buffer *out, const Vector *vector, Sele
         if (mostly_short && LIKELY(span.size <= 8)) {
             store64(to, load64(base + span.start));
             to += span.size;
+        } else if (UNLIKELY(span.size > KIB)) {
+            to = mempcpy(to, base + span.start, span.size);
         } else {
             to = copy_padded(to, base + span.start, span.size);
         }

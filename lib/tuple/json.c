@@ -20,15 +20,13 @@ static int32_t read_hex(const uint8_t *at, const uint8_t *end) {
     return code;
 }
 
-/* The next quote, backslash or control character, eight bytes at a time. May lie past the end. */
+/* The next quote, backslash or control character, sixteen bytes at a time. May lie past the end. */
 ALWAYS_INLINE const uint8_t *find_special(const uint8_t *at, const uint8_t *end) {
-    const uint64_t ones = UINT64_MAX / 255;
-    for (; at < end; at += 8) {
-        uint64_t word = load64(at);
-        uint64_t found =
-            (((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones) | (word - ones * ' ')) & ~word & ones * 0x80;
-        if (found)
-            return at + __builtin_ctzll(found) / 8;
+    for (; at < end; at += sizeof(Bytes)) {
+        Bytes bytes = *(const Bytes *)at;
+        size_t first = bytes_first_set((Bytes)((bytes == '"') | (bytes == '\\') | (bytes < ' ')));
+        if (first < sizeof(Bytes))
+            return at + first;
     }
     return at;
 }
@@ -229,22 +227,58 @@ JsonItems json_items(Slice text) {
     return (JsonItems){nested ? at + 1 : end, end, nested && *at == '{'};
 }
 
-bool json_next(JsonItems *items, Slice *key, Slice *value) {
+ALWAYS_INLINE bool take_item(JsonItems *items, Slice *key, Slice *value, bool checks) {
     const uint8_t *end = items->end, *at = json_skip_blanks(items->at, end);
     if (items->is_object) {
         const uint8_t *key_end = skip_name(at, end), *colon = key_end ? json_skip_blanks(key_end, end) : end;
-        if (colon == end)
+        if (colon == end || *colon != ':')
             return false;
         *key = slice_between(at, key_end);
         at = json_skip_blanks(colon + 1, end);
     }
     if (at == end)
         return false;
-    const uint8_t *value_end = is_opener(*at) ? pass_nested(at, end) : skip_scalar(at, end);
+    const uint8_t *value_end = !is_opener(*at) ? skip_scalar(at, end)
+                               : checks        ? json_skip_value(at, end)
+                                               : pass_nested(at, end);
     if (!value_end)
         return false;
     *value = slice_between(at, value_end);
     at = json_skip_blanks(value_end, end);
     items->at = at < end && *at == ',' ? at + 1 : end;
+    return true;
+}
+
+bool json_next(JsonItems *items, Slice *key, Slice *value) { return take_item(items, key, value, false); }
+
+/* An escape makes a key longer than its name, and only such a key needs decoding. */
+ALWAYS_INLINE Slice read_key(Slice key, Slice name, Arena *arena) {
+    Value decoded = {0};
+    if (key.size < name.size + 2 || find_special(key.data + 1, key.data + key.size) == key.data + key.size - 1)
+        return (Slice){key.data + 1, key.size - 2};
+    return json_to_value(key, &decoded, arena) ? decoded.text : (Slice){0};
+}
+
+bool json_find_member(Slice text, JsonSearch *search, Arena *arena) {
+    const Slice name = search->name;
+    JsonItems items = json_items(text);
+    Slice key, value = {0};
+    bool is_exact = false;
+    search->found = (Slice){0};
+    while (items.is_object && take_item(&items, &key, &value, search->checks)) {
+        key = read_key(key, name, arena);
+        if (!key.data)
+            return false;
+        if (key.size != name.size)
+            continue;
+        bool is_same = equal_padded(key.data, name.data, name.size);
+        if (is_same || (search->ignores_case && !is_exact && slice_equal_ignoring_case(key, name)))
+            search->found = value;
+        is_exact |= is_same;
+    }
+    const uint8_t *closer = value.size ? json_skip_blanks(value.data + value.size, items.end) : items.end;
+    search->is_valid =
+        search->checks && (closer < items.end && *closer == '}' ? json_skip_blanks(closer + 1, items.end) == items.end
+                                                                : json_only_value(text).size > 0);
     return true;
 }

@@ -44,4 +44,15 @@ JsonItems json_items(Slice text);
 /* Gives the texts of the next key, in an object, and value. False at the end. Nested values are not checked. */
 bool json_next(JsonItems *items, Slice *key, Slice *value);
 
+typedef struct {
+    Slice name;        /* padded */
+    bool ignores_case; /* if no key matches exactly */
+    bool checks;       /* the text may not be valid */
+    Slice found;       /* the value's text, or empty; of two equal keys the last wins, as in most JSON readers */
+    bool is_valid;     /* if it checks */
+} JsonSearch;
+
+/* Finds nothing in a value that is not an object. False: out of memory. */
+bool json_find_member(Slice text, JsonSearch *search, Arena *arena);
+
 #endif

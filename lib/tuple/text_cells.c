@@ -86,48 +86,55 @@ static bool make_any(const Maker *maker, const Value *value, Cell *cell) {
            finish(maker, value->kind, has_special(maker->format, buffer_slice(&scratch->spelled)), cell);
 }
 
-/* Points the cells at their text, which is gathered if it lies too far apart to scan, and returns all of it. */
-static bool locate_texts(const Maker *maker, const Vector *vector, Selection selection, Cell *cells, size_t stride,
-                         Slice *region) {
-    size_t low = SIZE_MAX, high = 0, total = 0;
-    for (uint32_t i = 0; i < selection.count; i++) {
-        Span span = vector->spans[selection.rows[i]];
-        cells[i * stride] = (Cell){.data = vector->base + span.start, .size = span.size};
-        low = span.size ? MIN(low, span.start) : low;
-        high = MAX(high, (size_t)span.start + span.size);
+/* The selected values and what lies between them. Gathers them first, if they are too far apart to scan. */
+static bool locate_texts(const Maker *maker, Vector *vector, Selection *selection, Slice *region) {
+    uint32_t low = UINT32_MAX, high = 0;
+    size_t total = 0;
+    for (uint32_t i = 0; i < selection->count; i++) {
+        Span span = vector->spans[selection->rows[i]];
+        low = MIN(low, span.size ? span.start : UINT32_MAX);
+        high = MAX(high, span.start + span.size);
         total += span.size;
     }
     *region = total ? (Slice){vector->base + low, high - low} : (Slice){null_text, 0};
-    if (region->size <= 4 * total || !maker->format->escape)
+    if (region->size <= 4 * total)
         return true;
-    uint8_t *to = arena_allocate(&maker->scratch->arena, total + PADDING);
-    if (!to)
+    uint8_t *bytes = arena_allocate(&maker->scratch->arena, total + PADDING), *to = bytes;
+    Span *spans = ARENA_ARRAY(&maker->scratch->arena, Span, selection->count);
+    if (!bytes || !spans)
         return error_memory(maker->error);
-    *region = (Slice){to, total};
-    for (Cell *cell = cells; cell < cells + selection.count * stride; cell += stride) {
-        const uint8_t *from = cell->data;
-        cell->data = to;
-        to = copy_padded(to, from, cell->size);
+    for (uint32_t i = 0; i < selection->count; i++) {
+        Slice text = vector_text(vector, selection->rows[i]);
+        spans[i] = (Span){(uint32_t)(to - bytes), (uint32_t)text.size};
+        to = copy_padded(to, text.data, text.size);
     }
+    *region = (Slice){bytes, total};
+    *vector = (Vector){LAYOUT_TEXT, vector->kind, .spans = spans, .base = bytes};
+    *selection = selection_all(selection->count);
     return true;
 }
 
-static bool make_texts(const Maker *maker, const Vector *vector, Selection selection, Cell *cells, size_t stride) {
+static bool make_texts(const Maker *maker, Vector vector, Selection selection, Cell *cells, size_t stride) {
     const TextFormat *format = maker->format;
-    Slice region;
-    if (!locate_texts(maker, vector, selection, cells, stride, &region))
+    Slice region = {null_text, 0};
+    if (format->escape && !locate_texts(maker, &vector, &selection, &region))
         return false;
-    if (!format->escape)
-        return true;
     uint64_t *special = ARENA_ARRAY(&maker->scratch->arena, uint64_t, scan_words(region.size));
     if (!special)
         return error_memory(maker->error);
     scan_kernels()->mark_any(region, format->special, format->unprintable_is_special, special);
-    bool any = scan_kernels()->count(special, region.size) > 0;
-    for (uint32_t i = 0; i < selection.count; i++) {
+    bool any = scan_kernels()->count(special, region.size) > 0, quotes_empty = format->quotes_empty;
+    bool is_plain = !any && !format->guards_formulas && !format->is_json;
+    for (uint32_t i = 0; is_plain && i < selection.count; i++) {
+        Span span = vector.spans[selection.rows[i]];
+        cells[i * stride] = (Cell){vector.base + span.start, span.size, quotes_empty & !span.size, false};
+    }
+    for (uint32_t i = 0; !is_plain && i < selection.count; i++) {
+        Slice text = vector_text(&vector, selection.rows[i]);
         Cell *cell = &cells[i * stride];
-        size_t start = (size_t)(cell->data - region.data), end = start + cell->size;
-        if (!finish(maker, vector->kind, any && cell->size && scan_next(special, start, end) < end, cell))
+        *cell = (Cell){.data = text.data, .size = (uint32_t)text.size};
+        size_t start = (size_t)(text.data - region.data), end = start + text.size;
+        if (!finish(maker, vector.kind, any && text.size && scan_next(special, start, end) < end, cell))
             return false;
     }
     return true;
@@ -182,7 +189,7 @@ static bool make_values(const Maker *maker, Vector *vector, Selection selection,
     if (vector->layout == LAYOUT_INTEGER || vector->layout == LAYOUT_REAL)
         return make_scalars(maker, vector, selection, cells, stride);
     if (vector->layout == LAYOUT_TEXT && !(vector->kind == KIND_JSON && maker->format->is_json))
-        return make_texts(maker, vector, selection, cells, stride);
+        return make_texts(maker, *vector, selection, cells, stride);
     for (uint32_t i = 0; i < selection.count; i++) {
         if (vector_is_null(vector, selection.rows[i]))
             continue;

@@ -1,6 +1,7 @@
-/* Streamed inflate by ISA-L. */
+/* Streamed inflate and the CRC by ISA-L. */
 #include "codec/flate.h"
 
+#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <stdlib.h>
 
@@ -45,3 +46,5 @@ bool flate_resume(Slice *input, unsigned bit, Slice history, uint8_t *to, size_t
     *input = slice_from(*input, input->size - inflater.avail_in - (size_t)MAX(inflater.read_in_length, 0) / 8);
     return sound && (!inflater.avail_out || inflater.block_state == ISAL_BLOCK_FINISH);
 }
+
+uint32_t flate_crc32(Slice bytes) { return crc32_gzip_refl(0, bytes.data, bytes.size); }

@@ -49,15 +49,17 @@ void flate_release(Encoder *encoder) {
     free(both);
 }
 
-uint32_t flate_crc32(Slice bytes) { return libdeflate_crc32(0, bytes.data, bytes.size); }
+uint32_t flate_compressor_crc32(Slice bytes) { return libdeflate_crc32(0, bytes.data, bytes.size); }
 
 void flate_decode_bgzf(Slice *members, Buffer *plain) {
     struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
     while (decompressor && members->size && buffer_reserve(plain, BGZF_MAX_MEMBER)) {
-        size_t size = bgzf_member_size(members->data), used, made;
-        if (libdeflate_gzip_decompress_ex(decompressor, members->data, size, plain->data + plain->size, BGZF_MAX_MEMBER,
-                                          &used, &made) != LIBDEFLATE_SUCCESS ||
-            used != size)
+        size_t size = bgzf_member_size(members->data), packed = size - BGZF_HEADER_SIZE - BGZF_TRAILER_SIZE, used, made;
+        const uint8_t *body = members->data + BGZF_HEADER_SIZE, *trailer = body + packed;
+        uint8_t *to = plain->data + plain->size;
+        if (libdeflate_deflate_decompress_ex(decompressor, body, packed, to, BGZF_MAX_MEMBER, &used, &made) !=
+                LIBDEFLATE_SUCCESS ||
+            used != packed || load32(trailer) != flate_crc32((Slice){to, made}) || load32(trailer + 4) != made)
             break;
         plain->size += made;
         *members = slice_from(*members, size);

@@ -24,3 +24,5 @@ bool flate_resume(Slice *input, unsigned bit, Slice history, uint8_t *to, size_t
     inflateEnd(&stream);
     return sound;
 }
+
+uint32_t flate_crc32(Slice bytes) { return flate_compressor_crc32(bytes); }
