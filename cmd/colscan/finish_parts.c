@@ -1,127 +1,84 @@
-/* Finishes groups from their sorted parts, one group at a time. */
-#include "base/pool.h"
-#include "colscan/finisher.h"
-#include "tuple/order.h"
+/*
+ * Finishes groups that went through the sorter. Its records are dealt out in jobs of whole groups. A group too large
+ * for one job passes, piece by piece, through a passage that those jobs share in their turn.
+ */
+#include "colscan/passage.h"
+
+enum { JOB_BYTES = 128 * 1024, MOST_JOB_BYTES = 2 * JOB_BYTES };
+
+typedef struct {
+    PoolJob job;
+    Buffer records;
+    bool starts_group, ends_group;
+    Passage passage;
+} PartsJob;
 
 typedef struct {
     Grouping *grouping;
-    Finisher finisher;
-    GroupTable single; /* the states of the group in hand */
-    Buffer key, key_texts, item_text, bytes;
-    bool has_part;
-    bool stays;    /* the group's window is still open, so it goes back into a table */
-    uint64_t part; /* see group_table_save */
-    uint64_t item_count;
-    Value item;
-} Passage;
+    const GroupOutput *output;
+    const uint8_t *next; /* the record after those dealt out, or NULL */
+    bool next_starts_group;
+    Passage shared;
+} Dealing;
 
-static bool put_part(Passage *passage) {
-    return buffer_check(&passage->bytes, passage->finisher.evaluator.error) &&
-           finisher_put_part(&passage->finisher, passage->part, buffer_slice(&passage->bytes));
-}
+static bool is_states(Record record) { return !record.payload.data[0]; }
 
-static bool take_item(Passage *passage, Value item) {
-    GroupTable *single = &passage->single;
-    uint32_t index = (uint32_t)passage->part - 1;
-    Folding folding = {
-        .evaluator = &passage->finisher.evaluator, .expr = single->aggregates[index], .heap = &single->heap};
-    if (passage->finisher.output->partial) {
-        passage->bytes.size = 0;
-        buffer_append_varint(&passage->bytes, passage->item_count);
-        value_encode(&passage->bytes, &item);
-        return put_part(passage);
+static Step produce(void *context, void *slot, Error *error) {
+    Dealing *dealing = context;
+    PartsJob *job = slot;
+    Buffer *records = &job->records;
+    if (!dealing->next)
+        return STEP_END;
+    records->size = 0;
+    job->starts_group = dealing->next_starts_group;
+    /* A job's groups stay under one batch, so that it need not wait for its turn to pass them on. */
+    for (size_t groups = 1;;) {
+        size_t last = records->size;
+        groups += is_states(record_at(dealing->next));
+        buffer_append(records, dealing->next, record_size(dealing->next));
+        if (!buffer_check(records, error) ||
+            sorter_next(&dealing->grouping->parts, &dealing->next, error) == STEP_FAILED)
+            return STEP_FAILED;
+        if (dealing->next && records->size < JOB_BYTES && groups < dealing->shared.finisher.most_rows)
+            continue;
+        job->ends_group = dealing->next_starts_group =
+            !dealing->next || (is_states(record_at(dealing->next)) &&
+                               !slice_equal(record_at(dealing->next).key, record_at(records->data + last).key));
+        if (job->ends_group || records->size >= MOST_JOB_BYTES)
+            return STEP_OK;
     }
-    void *state = group_table_state(single, index, 0);
-    return folding.expr->is_distinct ? folding.expr->aggregate->add(&folding, state, &item)
-                                     : folding.expr->aggregate->take_item(&folding, state, &item, passage->item_count);
 }
 
-static bool end_item(Passage *passage) {
-    if (!aggregate_items_are_ordered(passage->single.aggregates[passage->part - 1]))
-        return take_item(passage, passage->item);
-    bool taken = true;
-    for (Cursor values = cursor_over(slice_from(passage->item.text, ITEM_ORDER_SIZE));
-         taken && cursor_left(&values) && !passage->finisher.is_satisfied;)
-        taken = take_item(passage, value_decode(&values));
-    return taken;
-}
+static bool is_whole(const PartsJob *job) { return job->starts_group && job->ends_group; }
 
-/* Ends the run of records that had the same key. */
-static bool end_part(Passage *passage) {
-    if (!passage->has_part || passage->stays)
+static bool work(void *context, void *slot, Error *error) {
+    const Dealing *dealing = context;
+    PartsJob *job = slot;
+    if (!is_whole(job))
         return true;
-    if (passage->part)
-        return end_item(passage);
-    if (!passage->finisher.output->partial)
-        return true;
-    passage->bytes.size = 0;
-    group_table_save(&passage->single, 0, (Folding){.evaluator = &passage->finisher.evaluator, .portable = true},
-                     &passage->bytes);
-    return put_part(passage);
-}
-
-static bool end_group(Passage *passage) {
-    GroupTable *single = &passage->single;
-    bool ended = !passage->has_part || passage->stays || passage->finisher.output->partial ||
-                 finisher_put_results(&passage->finisher, single, 0);
-    for (uint32_t i = 0; i < single->aggregate_count; i++)
-        memset(group_table_state(single, i, 0), 0, single->columns[i].states.size);
-    arena_reset(&single->heap);
-    return ended;
-}
-
-/* Copies `count` tagged values. In a run's later records, only a text's kind can be new. */
-static void take_values(Cursor *payload, bool is_first, Value *values, uint32_t count, Buffer *texts) {
-    Cursor copy = *payload;
-    if (is_first) {
-        texts->size = 0;
-        buffer_append_slice(texts, slice_between(payload->at, payload->end));
-        copy = cursor_over(buffer_slice(texts));
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        Value value = value_decode(&copy);
-        if (is_first)
-            values[i] = value;
-        else if (kind_is_text(value.kind))
-            values[i].kind = MAX(values[i].kind, value.kind);
-    }
-    payload->at = payload->end - cursor_left(&copy);
-}
-
-static bool window_is_open(Finisher *finisher) {
-    const Value *window = &finisher->keys[0], *before = finisher->output->before;
-    return before && window->kind != KIND_NULL && order_compare(window, before, &finisher->evaluator.keys) >= 0;
-}
-
-static bool take_record(Passage *passage, Record record) {
-    Evaluator *evaluator = &passage->finisher.evaluator;
-    Cursor payload = cursor_over(record.payload);
-    uint64_t part = (uint64_t)cursor_varint(&payload);
-    bool is_first = !passage->has_part || !slice_equal(record.key, buffer_slice(&passage->key));
-    if (is_first) {
-        if (!end_part(passage) || (!part && !end_group(passage)))
-            return false;
-        passage->has_part = true;
-        passage->part = part;
-        passage->key.size = passage->item_count = 0;
-        buffer_append_slice(&passage->key, record.key);
-    }
-    if (!part) {
-        take_values(&payload, is_first, passage->finisher.keys, passage->finisher.key_count, &passage->key_texts);
-        passage->stays = window_is_open(&passage->finisher);
-    }
-    if (!evaluator_check(evaluator, !passage->key.failed && !passage->key_texts.failed))
+    if (!job->passage.grouping && !passage_open(&job->passage, dealing->grouping, dealing->output, error))
         return false;
-    if (part && !passage->stays) {
-        passage->item_count += (uint64_t)cursor_varint(&payload);
-        take_values(&payload, is_first, &passage->item, 1, &passage->item_text);
-        return buffer_check(&passage->item_text, evaluator->error);
-    }
-    GroupTable *table = passage->stays ? &passage->grouping->tables[0] : &passage->single;
-    uint32_t group = 0;
-    return (!passage->stays || group_table_find(table, passage->finisher.keys, &group, evaluator->error)) &&
-           group_table_merge(table, group, part, slice_between(payload.at, payload.end),
-                             (Folding){.evaluator = evaluator});
+    job->passage.finisher.job = &job->job;
+    return passage_take(&job->passage, buffer_slice(&job->records), true, error);
+}
+
+static Step consume(void *context, void *slot, Error *error) {
+    PartsJob *job = slot;
+    Passage *passage = is_whole(job) ? &job->passage : &((Dealing *)context)->shared;
+    if (job->job.failed)
+        return STEP_OK; /* the pool reports the job's own error */
+    passage->finisher.job = NULL;
+    passage->finisher.evaluator.error = error;
+    if ((!is_whole(job) && !passage_take(passage, buffer_slice(&job->records), job->ends_group, error)) ||
+        !finisher_flush(&passage->finisher))
+        return STEP_FAILED;
+    return passage->finisher.is_satisfied ? STEP_END : STEP_OK;
+}
+
+static void release(void *slot) {
+    PartsJob *job = slot;
+    buffer_free(&job->records);
+    passage_close(&job->passage);
 }
 
 static bool spill_table(void *grouping, size_t table, unsigned worker, Error *error) {
@@ -132,36 +89,15 @@ static bool spill_table(void *grouping, size_t table, unsigned worker, Error *er
     return spilled;
 }
 
-static bool pass_parts(Passage *passage, Error *error) {
-    Finisher *finisher = &passage->finisher;
-    Grouping *grouping = passage->grouping;
-    finisher->is_ordered = true;
-    for (uint32_t k = 0; k < finisher->key_count; k++)
-        finisher->is_ordered &= finisher->output->types[k].kind != KIND_ANY &&
-                                finisher->output->types[k].kind == grouping->key_types[k].kind;
-    Step step = STEP_OK;
-    for (const uint8_t *stored; step == STEP_OK && !finisher->is_satisfied;) {
-        step = sorter_next(&grouping->parts, &stored, error);
-        if (step == STEP_OK)
-            step = step_from(take_record(passage, record_at(stored)));
-    }
-    return step != STEP_FAILED &&
-           (finisher->is_satisfied || (end_part(passage) && end_group(passage) && finisher_flush(finisher)));
-}
-
 bool finish_parts(Grouping *grouping, const GroupOutput *output, Error *error) {
-    const GroupTable *model = grouping->tables;
-    Passage passage = {.grouping = grouping};
+    static const PoolSteps steps = {sizeof(PartsJob), produce, work, consume, release, .starts_late = true};
+    Dealing dealing = {grouping, output, .next_starts_group = true};
+    /* Groups that stay for later all go back into one table. */
+    unsigned threads = output->before ? 1 : grouping->table_count;
     bool finished = pool_for_each(spill_table, grouping->table_count, grouping, grouping->table_count, error) &&
-                    sorter_finish(&grouping->parts, error) &&
-                    finisher_open(&passage.finisher, model, output, 0, error) &&
-                    group_table_open(&passage.single, 0, model->aggregates, model->aggregate_count, 0, error) &&
-                    group_table_find(&passage.single, NULL, &(uint32_t){0}, error) && pass_parts(&passage, error);
-    finisher_close(&passage.finisher);
-    group_table_close(&passage.single);
-    buffer_free(&passage.key);
-    buffer_free(&passage.key_texts);
-    buffer_free(&passage.item_text);
-    buffer_free(&passage.bytes);
+                    sorter_finish(&grouping->parts, error) && passage_open(&dealing.shared, grouping, output, error) &&
+                    sorter_next(&grouping->parts, &dealing.next, error) != STEP_FAILED &&
+                    pool_run(&steps, &dealing, threads, error);
+    passage_close(&dealing.shared);
     return finished && grouping_open_parts(grouping, error);
 }

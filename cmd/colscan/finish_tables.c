@@ -2,7 +2,6 @@
  * Finishes groups that are all in memory. The threads' tables are merged in pairs until two are left. Of those, the
  * smaller one's groups go to the larger only if they are there already, which all threads can see to at once.
  */
-#include "base/pool.h"
 #include "colscan/finisher.h"
 
 #include <stdlib.h>

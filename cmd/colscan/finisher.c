@@ -38,6 +38,8 @@ bool finisher_flush(Finisher *finisher) {
     const GroupOutput *output = finisher->output;
     Evaluator *evaluator = &finisher->evaluator;
     Batch groups;
+    if (finisher->job && !pool_wait_turn(finisher->job, evaluator->error))
+        return false;
     if (!batch_from_values(&groups, &(Schema){.count = finisher->width}, finisher->values, finisher->most_rows,
                            finisher->rows, &finisher->arena))
         return error_memory(evaluator->error);

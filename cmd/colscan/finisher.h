@@ -2,11 +2,13 @@
 #ifndef COLSCAN_FINISHER_H
 #define COLSCAN_FINISHER_H
 
+#include "base/pool.h"
 #include "colscan/grouping.h"
 
 typedef struct {
     const GroupOutput *output;
     unsigned worker;
+    PoolJob *job;        /* may be NULL; if not, batches wait for its turn */
     Evaluator evaluator; /* its arena is reset after each batch */
     Arena arena;
     uint32_t key_count, width, rows, most_rows;

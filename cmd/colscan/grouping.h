@@ -36,7 +36,7 @@ typedef struct {
     const Value *before; /* if not NULL, groups whose first key is not below it stay for later */
     void *context;
     /*
-     * The groups are the evaluator's slots. `ordered`: all come in the order of their keys, and from one thread.
+     * The groups are the evaluator's slots. `ordered`: all come in the order of their keys, and one batch at a time.
      * STEP_END: no more are wanted.
      */
     Step (*take)(void *context, unsigned worker, Evaluator *evaluator, bool ordered);

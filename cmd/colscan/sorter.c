@@ -25,10 +25,6 @@ struct SortMerge {
     bool started;
 };
 
-static size_t record_size(const uint8_t *stored) {
-    return RECORD_HEADER_SIZE + (size_t)load32(stored) + load32(stored + 4);
-}
-
 bool sorter_open(Sorter *sorter, unsigned lanes, size_t budget, uint64_t limit, Error *error) {
     *sorter = (Sorter){calloc(lanes, sizeof(SortLane)), lanes, budget / lanes, limit, NULL};
     for (unsigned i = 0; sorter->lanes && i < lanes; i++)

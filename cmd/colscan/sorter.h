@@ -17,6 +17,10 @@ static inline Record record_at(const uint8_t *stored) {
                     {stored + RECORD_HEADER_SIZE + load32(stored), load32(stored + 4)}};
 }
 
+static inline size_t record_size(const uint8_t *stored) {
+    return RECORD_HEADER_SIZE + (size_t)load32(stored) + load32(stored + 4);
+}
+
 /* Sixteen bytes of the key as numbers, so that most comparisons never fetch the record. */
 typedef struct {
     uint64_t high, low;
