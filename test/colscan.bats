@@ -157,6 +157,23 @@ EVERY_AGGREGATE='count(*), count(distinct client), count_if(status > 200), sum(l
 	gives "ls -A '$TMPDIR'"
 }
 
+@test "quantiles and distinct counts of many values are the same whether listed, counted or spilled" {
+	awk 'BEGIN { srand(7); print "g,whole,fine,odd"
+		for (n = 0; n < 120000; n++) printf "%d,%d,%.*f,%s\n", rand() ^ 4 * 900, rand() * 60000 - 9000, n / 20000, rand() * 200 - 100,
+			n == 110000 ? "1e300" : n % 9 ? n * 7919 % 100003 : "" }' | splitlines -f csv >in.tup
+	local value job options
+	for value in whole fine odd 'cast(whole as long) * 100000000000000' 'whole / 4' 'to_timestamp(whole)' \
+		"case whole % 50 when 0 then cast('nan' as double) when 1 then cast('-inf' as double) else -0.0 * whole / 3 + fine / 1 end"; do
+		job="-g g -a \"quantile($value, 0), quantile($value, 0.99), median($value), quantile_cont($value, 1), count(distinct $value)\""
+		gives "colscan -j 1 --memory 256K $job in.tup -o sorted.tsv"
+		for options in '-j 1' '-j 2' '-j 9' '-j 1 --memory 50M'; do
+			same 'cat sorted.tsv' "colscan $options $job in.tup | tuplecat"
+		done
+	done
+	same "tuplecat --no-header in.tup | cut -f 2 | sort -n | sed -n 108000p" \
+		"colscan -a 'quantile(whole, 0.9)' in.tup | tuplecat --no-header"
+}
+
 @test "partial results add up to the whole, in one step or two" {
 	for day in 1 2 3; do generate csv 4000 $day | splitlines -f csv >$day.tup; done
 	for keys in '' '-g "level, method"'; do

@@ -33,7 +33,7 @@ struct Aggregate {
     unsigned arguments;
     size_t state_size;
     Field (*infer)(const Field *argument);
-    /* May change args[0] into the item to keep. */
+    /* May change args[0] into the item to keep. May be NULL if `add_many` takes every row. */
     bool (*add)(Folding *folding, void *state, Value *args);
     void (*save)(const Folding *folding, const void *state, Buffer *out);
     /* A fault fails the cursor. */
@@ -43,12 +43,14 @@ struct Aggregate {
 
     /* The rest are optional. */
     int variant;
-    bool allows_distinct, sees_nulls, takes_fraction;
+    bool allows_distinct, ignores_values, sees_nulls, takes_fraction;
     /* A tight loop over values that are not null. Narrows the rows to those that it leaves to `add`. */
     bool (*add_many)(Folding *folding, Targets *targets, const Vector *values);
     ItemUse items;
     /* Called after all merges and before `finish`. */
     bool (*take_item)(Folding *folding, void *state, const Value *item, uint64_t count);
+    /* For ITEMS_COUNTED, whose `add_many` takes all rows or none: only the item at this place and the next matter. */
+    uint64_t (*find_place)(const Expr *expr, uint64_t count);
 };
 
 extern const Aggregate sum_aggregates[], choice_aggregates[], quantile_aggregates[], sketch_aggregates[];

@@ -34,6 +34,16 @@ static bool add_quantile(Folding *folding, void *state, Value *args) {
     return true;
 }
 
+static bool quantile_many(Folding *folding, Targets *targets, const Vector *values) {
+    if (folding->expr->aggregate->variant == APPROXIMATE || values->layout == LAYOUT_TAGGED ||
+        !kind_is_number(values->kind))
+        return true;
+    for (uint32_t i = 0; i < targets->rows.count; i++)
+        ((Quantile *)(void *)targets->states)[targets->groups[targets->rows.rows[i]]].count++;
+    targets->rows.count = 0;
+    return true;
+}
+
 /* The index of the wanted value, from 0, and how far it is from there towards the next. */
 static uint64_t wanted_place(const Expr *expr, uint64_t count, double *between) {
     Value fraction = expr->count > 1 ? expr->args[1]->value : value_counted(KIND_DECIMAL, 5, 1);
@@ -46,6 +56,10 @@ static uint64_t wanted_place(const Expr *expr, uint64_t count, double *between) 
         return (uint64_t)MAX((fraction.integer * count + one - 1) / one, 1) - 1;
     *between = (double)(fraction.integer * (count - 1) % one) / (double)one;
     return (uint64_t)(fraction.integer * (count - 1) / one);
+}
+
+static uint64_t find_quantile_place(const Expr *expr, uint64_t count) {
+    return wanted_place(expr, count, &(double){0});
 }
 
 static bool take_quantile_item(Folding *folding, void *state, const Value *item, uint64_t count) {
@@ -108,9 +122,10 @@ static Field continuous_type(const Field *argument) {
     return (Field){.kind = argument->kind == KIND_DATE ? KIND_LOCAL_TIMESTAMP : argument->kind, .scale = SCALE_VARIES};
 }
 
+#define QUANTILE_ITEMS .items = ITEMS_COUNTED, .take_item = take_quantile_item, .find_place = find_quantile_place
 #define QUANTILE \
-    add_quantile, aggregate_save_count, aggregate_merge_count, finish_quantile, .items = ITEMS_COUNTED, \
-                                                                                .take_item = take_quantile_item
+    add_quantile, aggregate_save_count, aggregate_merge_count, finish_quantile, .add_many = quantile_many, \
+                                                                                QUANTILE_ITEMS
 
 const Aggregate quantile_aggregates[] = {
     {"median", 1, sizeof(Quantile), continuous_type, QUANTILE, .variant = CONTINUOUS},

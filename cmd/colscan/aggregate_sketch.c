@@ -4,6 +4,7 @@
 #include <math.h>
 
 enum { INDEX_BITS = 14, REGISTERS = 1 << INDEX_BITS, MOST_HASHES = 256, MOST_RANK = 64 - INDEX_BITS + 1 };
+enum { LOOK_AHEAD = 8 };
 
 typedef struct {
     uint8_t *registers;
@@ -38,16 +39,20 @@ static bool use_registers(Sketch *sketch, Arena *heap) {
     return sketch->registers;
 }
 
+/* Hashes are spread evenly, so each lies near this place. */
+static uint32_t guess_place(const Sketch *sketch, uint64_t hash) {
+    return (uint32_t)((hash >> 32) * sketch->count >> 32);
+}
+
 static bool add_hash(Sketch *sketch, uint64_t hash, Arena *heap) {
-    uint32_t at = 0;
-    for (uint32_t end = sketch->registers ? 0 : sketch->count; at < end;) {
-        uint32_t middle = (at + end) / 2;
-        if (sketch->hashes[middle] == hash)
+    uint32_t at = guess_place(sketch, hash);
+    if (!sketch->registers) {
+        while (at && sketch->hashes[at - 1] >= hash)
+            at--;
+        while (at < sketch->count && sketch->hashes[at] < hash)
+            at++;
+        if (at < sketch->count && sketch->hashes[at] == hash)
             return true;
-        if (sketch->hashes[middle] < hash)
-            at = middle + 1;
-        else
-            end = middle;
     }
     if (sketch->registers || sketch->count == MOST_HASHES) {
         if (use_registers(sketch, heap))
@@ -67,17 +72,39 @@ static bool add_hash(Sketch *sketch, uint64_t hash, Arena *heap) {
 }
 
 /* A value is hashed as its text, without trailing zeros, so that its type does not matter. */
-static bool add_to_sketch(Folding *folding, void *state, Value *args) {
-    Buffer *text = &folding->evaluator->text;
-    Slice bytes = args->text;
-    text->size = 0;
-    if (!kind_is_text(args->kind)) {
-        Value plain = value_canonical(*args);
-        folding->evaluator->context.zone = NULL;
-        value_append_text(text, &plain, &folding->evaluator->context);
-        bytes = buffer_slice(text);
+static uint64_t hash_value(Evaluator *evaluator, Value value) {
+    if (kind_is_text(value.kind))
+        return stable_hash(value.text);
+    value = value_canonical(value);
+    evaluator->text.size = 0;
+    evaluator->context.zone = NULL;
+    value_append_text(&evaluator->text, &value, &evaluator->context);
+    return stable_hash(buffer_slice(&evaluator->text));
+}
+
+/* The hashes come first, so that what each will touch can be fetched ahead. */
+static bool sketch_many(Folding *folding, Targets *targets, const Vector *values) {
+    Evaluator *evaluator = folding->evaluator;
+    const uint32_t *rows = targets->rows.rows, count = targets->rows.count;
+    Sketch *sketches = (Sketch *)(void *)targets->states;
+    uint64_t *hashes = EVALUATOR_ARRAY(evaluator, uint64_t, count);
+    for (uint32_t i = 0; hashes && i < count; i++) {
+        __builtin_prefetch(&sketches[targets->groups[rows[i]]]);
+        hashes[i] = hash_value(evaluator, vector_get(values, rows[i]));
     }
-    return evaluator_check(folding->evaluator, !text->failed && add_hash(state, stable_hash(bytes), folding->heap));
+    bool added = hashes && !evaluator->text.failed;
+    for (uint32_t i = 0; added && i < count; i++) {
+        uint32_t later = MIN(i + LOOK_AHEAD, count - 1);
+        const Sketch *ahead = &sketches[targets->groups[rows[later]]];
+        if (ahead->registers)
+            __builtin_prefetch(&ahead->registers[hashes[later] >> (64 - INDEX_BITS)]);
+        for (size_t at = ahead->registers ? ahead->count : guess_place(ahead, hashes[later]); at < ahead->count;
+             at += 8)
+            __builtin_prefetch(&ahead->hashes[at]);
+        added = add_hash(&sketches[targets->groups[rows[i]]], hashes[i], folding->heap);
+    }
+    targets->rows.count = 0;
+    return evaluator_check(evaluator, added);
 }
 
 static void save_sketch(const Folding *folding, const void *state, Buffer *out) {
@@ -110,8 +137,16 @@ static bool finish_sketch(Folding *folding, void *state, Value *result) {
     if (!sketch->registers)
         return true;
     uint32_t ranks[MOST_RANK + 1] = {0};
-    for (size_t i = 0; i < REGISTERS; i++)
-        ranks[sketch->registers[i]]++;
+    /* Most are often empty, and counting those one by one would wait on each store. */
+    ranks[0] = REGISTERS;
+    for (size_t i = 0; i < REGISTERS; i += sizeof(uint64_t))
+        for (uint64_t eight = load64(sketch->registers + i); eight;) {
+            unsigned shift = (unsigned)__builtin_ctzll(eight) / 8 * 8;
+            ranks[eight >> shift & 0xff]++;
+            eight &= ~(UINT64_C(0xff) << shift);
+        }
+    for (size_t rank = 1; rank <= MOST_RANK; rank++)
+        ranks[0] -= ranks[rank];
     double sum = 0, empty = (double)ranks[0] / REGISTERS, series = empty, weight = 1;
     for (int rank = MOST_RANK; rank > 0; rank--)
         sum = (sum + ranks[rank]) / 2;
@@ -125,7 +160,7 @@ static bool finish_sketch(Folding *folding, void *state, Value *result) {
 }
 
 const Aggregate sketch_aggregates[] = {
-    {"approx_count_distinct", 1, sizeof(Sketch), aggregate_long_type, add_to_sketch, save_sketch, merge_sketch,
-     .finish = finish_sketch},
+    {"approx_count_distinct", 1, sizeof(Sketch), aggregate_long_type, NULL, save_sketch, merge_sketch, finish_sketch,
+     .add_many = sketch_many},
     {0},
 };

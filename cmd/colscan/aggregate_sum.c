@@ -323,7 +323,7 @@ static bool finish_deviation(Folding *folding, void *state, Value *result) {
     }
 
 const Aggregate sum_aggregates[] = {
-    {"count", 1, COUNTER(add_count), .allows_distinct = true, .add_many = count_many},
+    {"count", 1, COUNTER(add_count), .ignores_values = true, .allows_distinct = true, .add_many = count_many},
     {"count", 0, COUNTER(add_count), .add_many = count_many},
     {"count_if", 1, COUNTER(add_count_if)},
     {"sum", 1, sizeof(Sum), sum_type, SUM_STEPS},

@@ -3,6 +3,7 @@
  * smaller one's groups go to the larger only if they are there already, which all threads can see to at once.
  */
 #include "colscan/finisher.h"
+#include "colscan/ranking.h"
 
 #include <stdlib.h>
 
@@ -95,7 +96,12 @@ static bool merge_pair(void *context, size_t pair, unsigned index, Error *error)
         merged = some && memcpy(places + first, some, count * sizeof *places);
         arena_reset(&worker->finisher.arena);
     }
-    merged = merged && group_table_merge_distinct(all, table, places, &worker->finisher.evaluator);
+    /* The last pair has all the threads to itself. */
+    unsigned threads =
+        2 * finishing->distance < finishing->grouping->table_count ? 1 : finishing->grouping->table_count;
+    for (uint32_t i = 0; merged && i < all->aggregate_count; i++)
+        merged = group_items_merge(&all->columns[i].items, &table->columns[i].items, places, threads,
+                                   &worker->finisher.evaluator);
     free(places);
     group_table_clear(table);
     return merged;
@@ -159,7 +165,7 @@ static bool finish_all(Finishing *finishing, Error *error) {
     }
     return (count == 1 || put_or_merge(finishing, tables, tables + finishing->distance, error)) &&
            group_table_add_distinct(tables, &worker_for(finishing, 0, error)->finisher.evaluator) &&
-           put_all(finishing, tables, error);
+           ranking_run(tables, count, error) && put_all(finishing, tables, error);
 }
 
 bool finish_tables(Grouping *grouping, const GroupOutput *output, Error *error) {

@@ -2,10 +2,6 @@
 
 #include <stdlib.h>
 
-static bool aggregate_has_items(const Expr *aggregate) {
-    return aggregate->is_distinct || aggregate->aggregate->items != ITEMS_NONE;
-}
-
 /* The pairs follow the keys in one array. */
 static uint32_t keys_and_pairs(const GroupTable *table) { return 2 * table->key_count; }
 
@@ -26,7 +22,7 @@ bool group_table_open(GroupTable *table, uint32_t key_count, Expr *const *aggreg
     for (uint32_t i = 0; i < 2 * key_count; i++)
         keys[i].direct_limit = direct_limit;
     for (uint32_t i = 0; i < aggregate_count; i++)
-        table->columns[i].values.direct_limit = table->columns[i].pairs.direct_limit = direct_limit;
+        table->columns[i].items.values.direct_limit = table->columns[i].items.pairs.direct_limit = direct_limit;
     return true;
 }
 
@@ -35,9 +31,7 @@ void group_table_clear(GroupTable *table) {
         keys_free(&table->keys[i]);
     for (uint32_t i = 0; table->columns && i < table->aggregate_count; i++) {
         buffer_free(&table->columns[i].states);
-        buffer_free(&table->columns[i].counts);
-        keys_free(&table->columns[i].values);
-        keys_free(&table->columns[i].pairs);
+        group_items_clear(&table->columns[i].items);
     }
     arena_free(&table->heap);
     table->count = 0;
@@ -55,7 +49,7 @@ size_t group_table_memory(const GroupTable *table) {
     for (uint32_t i = 0; i < keys_and_pairs(table); i++)
         size += keys_memory(&table->keys[i]);
     for (const AggregateColumn *column = table->columns; column < table->columns + table->aggregate_count; column++)
-        size += column->states.size + column->counts.size + keys_memory(&column->values) + keys_memory(&column->pairs);
+        size += column->states.size + group_items_memory(&column->items);
     return size;
 }
 
@@ -140,64 +134,6 @@ void group_table_keys(const GroupTable *table, uint32_t group, Value *keys) {
     }
 }
 
-static bool settle_items(AggregateColumn *column, Error *error) {
-    return (!column->values.failed && !column->pairs.failed &&
-            buffer_fill_to(&column->counts, 0, column->pairs.count * sizeof(uint64_t))) ||
-           error_memory(error);
-}
-
-static bool add_items(AggregateColumn *column, Evaluator *evaluator, const Targets *targets, const Vector *items) {
-    uint32_t *numbers = EVALUATOR_ARRAY(evaluator, uint32_t, selection_extent(targets->rows));
-    if (!numbers)
-        return false;
-    keys_number_vector(&column->values, items, targets->rows, numbers, evaluator->arena);
-    keys_number_pairs(&column->pairs, targets->groups, numbers, targets->rows, evaluator->arena);
-    if (!settle_items(column, evaluator->error))
-        return false;
-    for (uint32_t i = 0; i < targets->rows.count; i++)
-        BUFFER_ITEMS(&column->counts, uint64_t)[numbers[targets->rows.rows[i]]]++;
-    return true;
-}
-
-static void start_ordered_item(Evaluator *evaluator, uint64_t order) {
-    evaluator->text.size = 0;
-    buffer_append_number(&evaluator->text, __builtin_bswap64(order), ITEM_ORDER_SIZE);
-}
-
-/* A group's values in one batch make one item, or several if another group takes its slot between them. */
-static bool add_ordered_items(AggregateColumn *column, Evaluator *evaluator, Targets targets, const Vector *values,
-                              uint64_t order) {
-    enum { SLOTS = 256 };
-    uint32_t *firsts = EVALUATOR_ARRAY(evaluator, uint32_t, targets.rows.count), count = 0;
-    uint32_t *next = EVALUATOR_ARRAY(evaluator, uint32_t, selection_extent(targets.rows));
-    Value *items = EVALUATOR_ARRAY(evaluator, Value, targets.rows.count);
-    uint32_t lasts[SLOTS] = {0}; /* as in `next`, a row plus one */
-    if (!firsts || !next || !items)
-        return false;
-    for (uint32_t i = 0; i < targets.rows.count; i++) {
-        uint32_t row = targets.rows.rows[i], *last = &lasts[targets.groups[row] % SLOTS];
-        if (*last && targets.groups[*last - 1] == targets.groups[row])
-            next[*last - 1] = row + 1;
-        else
-            firsts[count++] = row;
-        next[row] = 0;
-        *last = row + 1;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        start_ordered_item(evaluator, order + firsts[i]);
-        for (uint32_t link = firsts[i] + 1; link; link = next[link - 1]) {
-            Value value = vector_get(values, link - 1);
-            value_encode(&evaluator->text, &value);
-        }
-        if (!evaluator_take_text(evaluator, &items[i]))
-            return false;
-    }
-    Vector joined;
-    targets.rows = (Selection){firsts, count};
-    return evaluator_check(evaluator, vector_from_values(&joined, items, targets.rows, evaluator->arena)) &&
-           add_items(column, evaluator, &targets, &joined);
-}
-
 /* `items`, if not NULL, gets what `add` made of each row's value. */
 static bool add_each(Folding *folding, const Targets *targets, const Vector *args, Value *items) {
     const Expr *expr = folding->expr;
@@ -228,18 +164,18 @@ static bool add_to_aggregate(AggregateColumn *column, Folding *folding, Targets 
         return false;
     /* Distinct values reach the aggregate only at the end, once each. */
     if (expr->is_distinct)
-        return add_items(column, evaluator, &targets, &args[0]);
+        return group_items_count(&column->items, evaluator, &targets, &args[0]);
+    const Targets all = targets;
     if (aggregate->add_many && !(evaluator_check(evaluator, vector_flatten(&args[0], targets.rows, evaluator->arena)) &&
                                  aggregate->add_many(folding, &targets, &args[0])))
         return false;
     uint64_t order = folding->order;
     if (aggregate->items != ITEMS_COUNTED)
         return add_each(folding, &targets, args, NULL) &&
-               (!aggregate->items || add_ordered_items(column, evaluator, targets, &args[0], order));
-    Value *items = EVALUATOR_ARRAY(evaluator, Value, targets.rows.count);
-    return items && add_each(folding, &targets, args, items) &&
-           evaluator_check(evaluator, vector_from_values(&args[0], items, targets.rows, evaluator->arena)) &&
-           add_items(column, evaluator, &targets, &args[0]);
+               (!aggregate->items || group_items_add_ordered(&column->items, evaluator, all, &args[0], order));
+    Value *items = targets.rows.count ? EVALUATOR_ARRAY(evaluator, Value, targets.rows.count) : NULL;
+    return (!targets.rows.count || (items && add_each(folding, &targets, args, items))) &&
+           group_items_sample(&column->items, evaluator, all, args[0], items);
 }
 
 bool group_table_add_rows(GroupTable *table, Evaluator *evaluator, const Vector *keys, uint64_t order) {
@@ -255,42 +191,14 @@ bool group_table_add_rows(GroupTable *table, Evaluator *evaluator, const Vector 
     return groups;
 }
 
-static bool merge_distinct(AggregateColumn *column, const AggregateColumn *other, const uint32_t *places,
-                           Evaluator *evaluator) {
-    enum { AT_ONCE = 512 };
-    Value values[AT_ONCE];
-    uint32_t groups[AT_ONCE], number;
-    for (uint32_t first = 0; first < other->pairs.count; first += AT_ONCE) {
-        Targets targets = {.groups = groups, .rows = selection_all(MIN(other->pairs.count - first, (uint32_t)AT_ONCE))};
-        for (uint32_t i = 0; i < targets.rows.count; i++) {
-            keys_pair(&other->pairs, first + i, &groups[i], &number);
-            groups[i] = places[groups[i]];
-            values[i] = keys_value(&other->values, number);
-        }
-        Vector items;
-        if (!evaluator_check(evaluator, vector_from_values(&items, values, targets.rows, evaluator->arena)) ||
-            !add_items(column, evaluator, &targets, &items))
-            return false;
-        arena_reset(evaluator->arena);
-    }
-    return true;
-}
-
-bool group_table_merge_distinct(GroupTable *table, const GroupTable *other, const uint32_t *places,
-                                Evaluator *evaluator) {
-    for (uint32_t i = 0; i < table->aggregate_count; i++)
-        if (!merge_distinct(&table->columns[i], &other->columns[i], places, evaluator))
-            return false;
-    return true;
-}
-
 bool group_table_add_distinct(GroupTable *table, Evaluator *evaluator) {
     for (uint32_t i = 0; i < table->aggregate_count; i++) {
-        const AggregateColumn *column = &table->columns[i];
+        const GroupItems *items = &table->columns[i].items;
         Folding folding = {.evaluator = evaluator, .expr = table->aggregates[i], .heap = &table->heap};
-        for (uint32_t pair = 0, group, number; pair < column->pairs.count; pair++) {
-            keys_pair(&column->pairs, pair, &group, &number);
-            Value item = keys_value(&column->values, number);
+        for (uint32_t pair = 0, group, number; pair < items->pairs.count; pair++) {
+            keys_pair(&items->pairs, pair, &group, &number);
+            /* Fetching a value is a cache miss, which a count can do without. */
+            Value item = folding.expr->aggregate->ignores_values ? (Value){0} : keys_value(&items->values, number);
             if (!folding.expr->aggregate->add(&folding, group_table_state(table, i, group), &item))
                 return false;
         }
@@ -305,24 +213,6 @@ void group_table_save(const GroupTable *table, uint32_t group, Folding folding, 
     }
 }
 
-static bool merge_item(AggregateColumn *column, uint32_t group, Cursor *saved, const Folding *folding) {
-    uint64_t count = (uint64_t)cursor_varint(saved);
-    if (!value_validate(slice_between(saved->at, saved->end)))
-        cursor_fail(saved);
-    Value item = value_decode(saved);
-    if (folding->portable && aggregate_items_are_ordered(folding->expr)) {
-        start_ordered_item(folding->evaluator, folding->order);
-        value_encode(&folding->evaluator->text, &item);
-        if (!evaluator_take_text(folding->evaluator, &item))
-            return false;
-    }
-    uint32_t pair = keys_number_pair(&column->pairs, group, keys_number_value(&column->values, &item));
-    if (!settle_items(column, folding->evaluator->error))
-        return false;
-    BUFFER_ITEMS(&column->counts, uint64_t)[pair] += count;
-    return true;
-}
-
 bool group_table_merge(GroupTable *table, uint32_t group, uint64_t part, Slice bytes, Folding folding) {
     Cursor saved = cursor_over(bytes);
     bool merged = true;
@@ -335,7 +225,7 @@ bool group_table_merge(GroupTable *table, uint32_t group, uint64_t part, Slice b
         cursor_fail(&saved);
     } else if (part) {
         folding.expr = table->aggregates[part - 1];
-        merged = merge_item(&table->columns[part - 1], group, &saved, &folding);
+        merged = group_items_merge_saved(&table->columns[part - 1].items, group, &saved, &folding);
     }
     return merged && ((!saved.failed && !cursor_left(&saved)) ||
                       error_set(folding.evaluator->error, "a partial result is damaged"));

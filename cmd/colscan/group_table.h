@@ -2,14 +2,11 @@
 #ifndef COLSCAN_GROUP_TABLE_H
 #define COLSCAN_GROUP_TABLE_H
 
-#include "colscan/aggregate.h"
-#include "colscan/keys.h"
+#include "colscan/group_items.h"
 
 typedef struct {
     Buffer states;
-    /* For aggregates that need their values: each distinct value, each pair of group and value, and its count. */
-    Keys values, pairs;
-    Buffer counts;
+    GroupItems items;
 } AggregateColumn;
 
 /* Each key's values are numbered on their own; a group is the pair of the earlier keys' group and that number. */
@@ -21,13 +18,6 @@ typedef struct {
     uint32_t count;
     Arena heap;
 } GroupTable;
-
-enum { ITEM_ORDER_SIZE = 8 };
-
-/* Such an item is its first row's order, most significant byte first, and then some rows' tagged values. */
-static inline bool aggregate_items_are_ordered(const Expr *aggregate) {
-    return !aggregate->is_distinct && aggregate->aggregate->items == ITEMS_IN_ORDER;
-}
 
 bool group_table_open(GroupTable *table, uint32_t key_count, Expr *const *aggregates, uint32_t aggregate_count,
                       size_t budget, Error *error);
@@ -57,10 +47,7 @@ static inline void *group_table_state(const GroupTable *table, uint32_t aggregat
     return table->columns[aggregate].states.data + group * table->aggregates[aggregate]->aggregate->state_size;
 }
 
-/* Adds another table's distinct values, whose group g is this one's places[g]. Resets the evaluator's arena. */
-bool group_table_merge_distinct(GroupTable *table, const GroupTable *other, const uint32_t *places,
-                                Evaluator *evaluator);
-/* Once all are in, gives them to their aggregates, in no particular order. */
+/* Once all distinct values are in, gives them to their aggregates, in no particular order. */
 bool group_table_add_distinct(GroupTable *table, Evaluator *evaluator);
 
 /* In a partial result, the columns after the keys that hold a part's number and its bytes. */

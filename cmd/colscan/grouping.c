@@ -40,7 +40,7 @@ void grouping_close(Grouping *grouping) {
 typedef struct {
     Grouping *grouping;
     unsigned worker;
-    const GroupTable *table;
+    GroupTable *table;
     Value *keys;
     Buffer stored;
 } Spill;
@@ -76,21 +76,33 @@ static bool spill_states(Spill *spill, Evaluator *evaluator) {
     return added;
 }
 
-static bool spill_items(Spill *spill, uint32_t aggregate, Error *error) {
-    const AggregateColumn *column = &spill->table->columns[aggregate];
+static bool spill_pairs(Spill *spill, uint32_t aggregate, Error *error) {
+    GroupItems *items = &spill->table->columns[aggregate].items;
     bool added = true;
-    for (uint32_t pair = 0, group, number; added && pair < column->pairs.count; pair++) {
-        keys_pair(&column->pairs, pair, &group, &number);
-        Value item = keys_value(&column->values, number);
+    for (uint32_t pair = 0, group, number; added && pair < items->pairs.count; pair++) {
+        keys_pair(&items->pairs, pair, &group, &number);
+        Value item = keys_value(&items->values, number);
         start_part(spill, group, aggregate + 1);
         append_identity(&spill->stored, item, KIND_STRING);
         size_t key_size = spill->stored.size - RECORD_HEADER_SIZE;
         buffer_append_varint(&spill->stored, aggregate + 1);
-        buffer_append_varint(&spill->stored, BUFFER_ITEMS(&column->counts, uint64_t)[pair]);
+        buffer_append_varint(&spill->stored, BUFFER_ITEMS(&items->counts, uint64_t)[pair]);
         value_encode(&spill->stored, &item);
         added = sorter_add(&spill->grouping->parts, spill->worker, &spill->stored, key_size, error);
     }
+    group_items_clear_pairs(items);
     return added;
+}
+
+/* Samples are counted first, since each pair of group and value costs a record. */
+static bool count_samples(Spill *spill, uint32_t aggregate, Evaluator *evaluator) {
+    GroupItems *items = &spill->table->columns[aggregate].items;
+    size_t room = spill->grouping->budget / spill->grouping->table_count / 2;
+    Step step;
+    while ((step = group_items_count_samples(items, evaluator)) == STEP_OK)
+        if (group_items_pair_memory(items) > room && !spill_pairs(spill, aggregate, evaluator->error))
+            return false;
+    return step == STEP_END;
 }
 
 bool grouping_spill(Grouping *grouping, unsigned worker, Evaluator *evaluator) {
@@ -98,7 +110,7 @@ bool grouping_spill(Grouping *grouping, unsigned worker, Evaluator *evaluator) {
     Spill spill = {grouping, worker, table, EVALUATOR_ARRAY(evaluator, Value, table->key_count), {0}};
     bool spilled = spill.keys && spill_states(&spill, evaluator);
     for (uint32_t i = 0; spilled && i < table->aggregate_count; i++)
-        spilled = spill_items(&spill, i, evaluator->error);
+        spilled = count_samples(&spill, i, evaluator) && spill_pairs(&spill, i, evaluator->error);
     buffer_free(&spill.stored);
     group_table_clear(table);
     return spilled;
@@ -133,13 +145,57 @@ bool grouping_add_parts(Grouping *grouping, unsigned worker, Evaluator *evaluato
     return values && keep_within_budget(grouping, worker, evaluator);
 }
 
-static bool needs_parts(const Grouping *grouping, const GroupOutput *output) {
-    bool needed = output->partial || output->before;
-    for (uint32_t i = 0; i < grouping->tables[0].aggregate_count; i++)
-        needed |= grouping->tables[0].aggregates[i]->aggregate->items != ITEMS_NONE;
-    return needed || !sorter_is_empty(&grouping->parts);
+typedef struct {
+    Grouping *grouping;
+    uint32_t aggregate;
+    _Atomic bool has_misfits;
+} Listing;
+
+static GroupItems *items_of(const Listing *listing, size_t table) {
+    return &listing->grouping->tables[table].columns[listing->aggregate].items;
+}
+
+static bool list_table(void *context, size_t table, unsigned worker, Error *error) {
+    (void)worker;
+    Step step = group_items_list(items_of(context, table), error);
+    if (step == STEP_END)
+        ((Listing *)context)->has_misfits = true;
+    return step != STEP_FAILED;
+}
+
+/* Turns all of a quantile's items into samples of one kind. STEP_END: they do not fit. */
+static Step list_items(Grouping *grouping, uint32_t aggregate, Error *error) {
+    Listing listing = {grouping, aggregate, false};
+    Samples finest = {0};
+    size_t size = 0;
+    for (unsigned i = 0; i < grouping->table_count; i++)
+        size += group_items_memory(items_of(&listing, i));
+    if (!pool_for_each(list_table, grouping->table_count, &listing, size > MIB ? grouping->table_count : 1, error))
+        return STEP_FAILED;
+    bool fits = !listing.has_misfits;
+    for (unsigned i = 0; fits && i < grouping->table_count; i++)
+        fits = samples_match(&finest, &items_of(&listing, i)->samples);
+    for (unsigned i = 0; fits && i < grouping->table_count; i++)
+        fits = samples_match(&items_of(&listing, i)->samples, &finest);
+    return fits ? STEP_OK : STEP_END;
+}
+
+/* STEP_END: the groups must go through the sorter. */
+static Step prepare_tables(Grouping *grouping, const GroupOutput *output, Error *error) {
+    const GroupTable *model = grouping->tables;
+    Step step = output->partial || output->before || !sorter_is_empty(&grouping->parts) ? STEP_END : STEP_OK;
+    for (uint32_t i = 0; i < model->aggregate_count; i++)
+        step = model->aggregates[i]->aggregate->items == ITEMS_IN_ORDER ? STEP_END : step;
+    for (uint32_t i = 0; step == STEP_OK && i < model->aggregate_count; i++)
+        if (model->aggregates[i]->aggregate->items == ITEMS_COUNTED)
+            step = list_items(grouping, i, error);
+    for (GroupTable *table = grouping->tables; table < grouping->tables + grouping->table_count; table++)
+        for (uint32_t i = 0; step == STEP_OK && i < model->aggregate_count; i++)
+            step = step_from(group_items_end_run(&table->columns[i].items, error));
+    return step;
 }
 
 bool grouping_finish(Grouping *grouping, const GroupOutput *output, Error *error) {
-    return (needs_parts(grouping, output) ? finish_parts : finish_tables)(grouping, output, error);
+    Step step = prepare_tables(grouping, output, error);
+    return step != STEP_FAILED && (step == STEP_OK ? finish_tables : finish_parts)(grouping, output, error);
 }

@@ -78,8 +78,12 @@ static void place_entries(Keys *keys, uint32_t first, uint32_t count) {
     }
 }
 
-static bool grow(Keys *keys) {
-    size_t capacity = MAX(2 * keys->capacity, (size_t)256);
+static bool is_crowded(size_t used, size_t capacity) { return used * 8 >= capacity * 5; }
+
+static void grow(Keys *keys, size_t used) {
+    size_t capacity = 256;
+    while (is_crowded(used, capacity))
+        capacity *= 2;
     free(keys->slots);
     keys->slots = malloc(buffer_fit_huge_pages(capacity * sizeof *keys->slots));
     keys->capacity = keys->slots ? capacity : 0;
@@ -90,7 +94,6 @@ static bool grow(Keys *keys) {
         memset(keys->slots, 0, capacity * sizeof *keys->slots);
     for (size_t first = 0; keys->slots && first < keys->count; first += LOOK_AHEAD)
         place_entries(keys, (uint32_t)first, (uint32_t)MIN(keys->count - first, (size_t)LOOK_AHEAD));
-    return keys->slots;
 }
 
 static uint32_t add_entry(Keys *keys, Entry entry) {
@@ -116,8 +119,8 @@ static uint32_t insert(Keys *keys, KeySlot *slot, const Probe *probe, Kind kind)
 
 /* Makes room for `more` keys, so that the slots stay where they were prefetched. */
 static bool reserve(Keys *keys, size_t more) {
-    while (!keys->failed && !keys->is_frozen && (keys->used + more) * 8 >= keys->capacity * 5)
-        grow(keys);
+    if (!keys->failed && !keys->is_frozen && is_crowded(keys->used + more, keys->capacity))
+        grow(keys, keys->used + more);
     return !keys->failed;
 }
 
@@ -332,6 +335,20 @@ void keys_number_pairs(Keys *keys, const uint32_t *first, uint32_t *second, Sele
 
 uint32_t keys_number_pair(Keys *keys, uint32_t first, uint32_t second) {
     return number_word(keys, (uint64_t)first << 32 | second, KIND_LONG);
+}
+
+void keys_append_pair(Keys *keys, uint32_t first, uint32_t second) {
+    uint64_t word = (uint64_t)first << 32 | second;
+    if (is_direct(keys, word, KIND_LONG)) {
+        add_direct(keys, word);
+        return;
+    }
+    add_entry(keys, (Entry){word, KIND_LONG, KIND_NULL});
+    keys->used++;
+    if (keys->slots)
+        free(keys->slots);
+    keys->slots = NULL;
+    keys->capacity = 0;
 }
 
 void keys_pair(const Keys *keys, uint32_t number, uint32_t *first, uint32_t *second) {

@@ -29,6 +29,8 @@ void keys_number_pairs(Keys *keys, const uint32_t *first, uint32_t *second, Sele
 /* Text must be padded. */
 uint32_t keys_number_value(Keys *keys, const Value *value);
 uint32_t keys_number_pair(Keys *keys, uint32_t first, uint32_t second);
+/* For a pair that is known to be new. Quick, but the next lookup must build the table afresh. */
+void keys_append_pair(Keys *keys, uint32_t first, uint32_t second);
 
 /* Numbers lose their trailing zeros and their width. The text lasts until the next addition. */
 Value keys_value(const Keys *keys, uint32_t number);

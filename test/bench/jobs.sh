@@ -83,6 +83,9 @@ for each in 'sum(bytes), avg(latency)' 'stddev(bytes)' 'min(path), max(bytes)' '
 	'count(distinct client)' 'approx_count_distinct(client)' 'median(bytes)' 'approx_quantile(bytes, 0.99)' 'list(id)'; do
 	job "aggregate ${each%%(*}" events.parquet "colscan @ -g status -a '$each' | tuplecat" duckdb "select status, $each from '@' group by 1"
 done
+for each in 'quantile(latency, 0.99)' 'approx_quantile(latency, 0.99)' 'count(distinct client)' 'approx_count_distinct(client)' 'list(status)'; do
+	job "aggregate ${each%%(*} by path" events.parquet "colscan @ -g path -a '$each' | tuplecat" duckdb "select path, $each from '@' group by 1"
+done
 job 'aggregate many groups' events.parquet "colscan @ -g id -a 'sum(bytes) as b' -s 'b desc' -n 10 | tuplecat" \
 	duckdb "select id, sum(bytes) b from '@' group by 1 order by b desc limit 10"
 
