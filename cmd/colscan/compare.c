@@ -2,6 +2,7 @@
 #include "colscan/compare.h"
 
 #include "base/cpu.h"
+#include "base/scan.h"
 #include "tuple/order.h"
 
 #include <stdlib.h>
@@ -240,7 +241,10 @@ typedef struct {
     Value *values;
     size_t count;
     bool has_null, is_text;
+    uint64_t sieve[64]; /* rules out most whole numbers without a search */
 } Members;
+
+static size_t sieve_place(Int128 integer) { return (uint64_t)integer * UINT64_C(0x9e3779b97f4a7c15) >> 52; }
 
 static int compare_members(const void *a, const void *b) {
     const Value *x = a, *y = b;
@@ -267,10 +271,17 @@ bool in_prepare(Program *program, Expr *expr, Error *error) {
             return true;
         members.is_text = is_text;
         members.values[members.count++] = *value;
+        size_t place = sieve_place(value_canonical(*value).integer);
+        members.sieve[place / 64] |= UINT64_C(1) << place % 64;
     }
     qsort(members.values, members.count, sizeof *members.values, compare_members);
     expr->prepared = members.count ? arena_copy(program->arena, &members, sizeof members) : NULL;
     return true;
+}
+
+static inline bool may_be_member(const Members *members, const Value *value) {
+    return (value->kind != KIND_INT && value->kind != KIND_LONG) ||
+           scan_test(members->sieve, sieve_place(value->integer));
 }
 
 static bool search_members(Evaluator *evaluator, const Expr *expr, const Vector *left, Selection *rows,
@@ -283,7 +294,8 @@ static bool search_members(Evaluator *evaluator, const Expr *expr, const Vector 
             return false;
         if (members->is_text ? !kind_is_text(value.kind) : !kind_is_number(value.kind) || value.kind == KIND_FLOAT)
             rest[count++] = rows->rows[i];
-        else if (bsearch(&value, members->values, members->count, sizeof value, compare_members))
+        else if (may_be_member(members, &value) &&
+                 bsearch(&value, members->values, members->count, sizeof value, compare_members))
             truth[rows->rows[i]] = TRUTH_TRUE;
         else
             truth[rows->rows[i]] = members->has_null ? TRUTH_NULL : TRUTH_FALSE;

@@ -47,13 +47,9 @@ static const uint32_t *find_groups(Worker *worker, GroupTable *all, const GroupT
     return group_table_find_all(all, &finder, batch.columns, batch.selection);
 }
 
-/* Each state is a cache miss, and may lie across two lines. */
 ALWAYS_INLINE void prefetch_states(const GroupTable *table, uint32_t group) {
-    for (uint32_t i = 0; group != KEY_UNKNOWN && i < table->aggregate_count; i++) {
-        const uint8_t *state = group_table_state(table, i, group);
-        __builtin_prefetch(state, 1);
-        __builtin_prefetch(state + table->aggregates[i]->aggregate->state_size - 1, 1);
-    }
+    for (uint32_t i = 0; group != KEY_UNKNOWN && i < table->aggregate_count; i++)
+        prefetch_state(group_table_state(table, i, group), table->aggregates[i]->aggregate->state_size);
 }
 
 /* Returns where each group went, which is KEY_UNKNOWN if `all` is a view and lacks it. */

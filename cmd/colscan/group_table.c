@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { LOOK_AHEAD = 12 };
+
 /* The pairs follow the keys in one array. */
 static uint32_t keys_and_pairs(const GroupTable *table) { return 2 * table->key_count; }
 
@@ -21,8 +23,11 @@ bool group_table_open(GroupTable *table, uint32_t key_count, Expr *const *aggreg
     size_t direct_limit = MIN(budget / 32 / (key_count + aggregate_count + 1), 4 * MIB);
     for (uint32_t i = 0; i < 2 * key_count; i++)
         keys[i].direct_limit = direct_limit;
-    for (uint32_t i = 0; i < aggregate_count; i++)
-        table->columns[i].items.values.direct_limit = table->columns[i].items.pairs.direct_limit = direct_limit;
+    for (uint32_t i = 0; i < aggregate_count; i++) {
+        table->columns[i].items.values.direct_limit = direct_limit;
+        /* Without keys, a pair is just its value's number. */
+        table->columns[i].items.pairs.direct_limit = key_count ? direct_limit : UINT32_MAX;
+    }
     return true;
 }
 
@@ -137,13 +142,16 @@ void group_table_keys(const GroupTable *table, uint32_t group, Value *keys) {
 /* `items`, if not NULL, gets what `add` made of each row's value. */
 static bool add_each(Folding *folding, const Targets *targets, const Vector *args, Value *items) {
     const Expr *expr = folding->expr;
+    const size_t size = expr->aggregate->state_size;
     uint64_t first = folding->order;
     for (uint32_t i = 0; i < targets->rows.count; i++) {
         uint32_t row = targets->rows.rows[i];
         Value values[2] = {vector_get(&args[0], row), expr->count > 1 ? vector_get(&args[1], row) : (Value){0}};
         folding->order = first + row;
-        if (!expr->aggregate->add(folding, targets->states + targets->groups[row] * expr->aggregate->state_size,
-                                  values))
+        prefetch_state(targets->states +
+                           targets->groups[targets->rows.rows[MIN(i + LOOK_AHEAD, targets->rows.count - 1)]] * size,
+                       size);
+        if (!expr->aggregate->add(folding, targets->states + targets->groups[row] * size, values))
             return false;
         if (items)
             items[i] = values[0];

@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* The low byte of a key's shape. Kinds that fit a word have their own number. */
@@ -174,6 +175,27 @@ static void raise_kind(Keys *keys, uint32_t number, Kind kind) {
 
 static unsigned word_scale(Kind kind) { return kind_has_scale(kind) ? WORD_SCALE : 0; }
 
+/* For any counted value that is not wide. Its canonical form gives the same, and may fit where it does not. */
+ALWAYS_INLINE bool counted_probe(Kind kind, Int128 integer, unsigned scale, Probe *probe) {
+    int64_t word = (int64_t)integer;
+    if (scale > WORD_SCALE || word != integer)
+        return false;
+    if (kind_is_exact(kind) && (!scale || word % number_powers[scale] == 0)) {
+        *probe = word_probe((uint64_t)(word / number_powers[scale]), KIND_LONG);
+        return true;
+    }
+    if (__builtin_mul_overflow(word, number_powers[word_scale(kind) - scale], &word))
+        return false;
+    *probe = word_probe((uint64_t)word, kind);
+    return true;
+}
+
+ALWAYS_INLINE Probe real_probe(double real) {
+    if (fabs(real) < 0x1p53 && real == (double)(int64_t)real)
+        return word_probe((uint64_t)(int64_t)real, KIND_LONG);
+    return word_probe(load64(isnan(real) ? &(double){NAN} : &real), KIND_DOUBLE);
+}
+
 uint32_t keys_number_value(Keys *keys, const Value *given) {
     if (!reserve(keys, 1))
         return 0;
@@ -185,16 +207,14 @@ uint32_t keys_number_value(Keys *keys, const Value *given) {
         return number;
     }
     Value value = value_canonical(*given);
-    Int128 word = value.integer;
-    if (value.kind == KIND_NULL || value.kind == KIND_DOUBLE)
-        return number_word(keys, value.kind ? load64(&value.real) : 0, value.kind ? KIND_DOUBLE : SHAPE_NULL);
-    if (!value_has_text(&value) && value.scale <= word_scale(value.kind) &&
-        number_scale_up(&word, word_scale(value.kind) - value.scale) && number_fits_long(word))
-        return number_word(keys, (uint64_t)word, value.kind);
+    Probe probe = value.kind == KIND_DOUBLE ? real_probe(value.real) : word_probe(0, SHAPE_NULL);
+    if (value.kind == KIND_NULL || value.kind == KIND_DOUBLE ||
+        (!value_has_text(&value) && counted_probe(value.kind, value.integer, value.scale, &probe)))
+        return number_word(keys, probe.word, probe.shape);
     keys->scratch.size = 0;
     value_encode(&keys->scratch, &value);
     keys->failed |= keys->scratch.failed;
-    Probe probe = stored_probe(buffer_slice(&keys->scratch), SHAPE_TAGGED);
+    probe = stored_probe(buffer_slice(&keys->scratch), SHAPE_TAGGED);
     return find(keys, &probe, KIND_NULL);
 }
 
@@ -256,6 +276,30 @@ static void number_integers(Keys *keys, const int64_t *integers, Selection rows,
         number_probes(keys, probes, KIND_NULL, (Selection){hashed, count}, numbers);
 }
 
+/* Decimals, doubles and times. */
+static void number_scalars(Keys *keys, const Vector *vector, Selection rows, uint32_t *numbers, Arena *scratch) {
+    Probe *probes = ARENA_ARRAY(scratch, Probe, rows.count);
+    uint32_t *hashed = ARENA_ARRAY(scratch, uint32_t, rows.count), count = 0;
+    keys->failed |= !probes || !hashed;
+    for (uint32_t i = 0; probes && hashed && i < rows.count; i++) {
+        uint32_t row = rows.rows[i];
+        if (vector->layout == LAYOUT_REAL) {
+            probes[count] = real_probe(vector->reals[row]);
+        } else if (vector->layout != LAYOUT_INTEGER ||
+                   !counted_probe(vector->kind, vector->integers[row], vector->scale, &probes[count])) {
+            Value value = vector_get(vector, row);
+            numbers[row] = keys_number_value(keys, &value);
+            continue;
+        }
+        if (is_direct(keys, probes[count].word, probes[count].shape))
+            numbers[row] = find_direct(keys, probes[count].word);
+        else
+            hashed[count++] = row;
+    }
+    if (count && reserve(keys, count))
+        number_probes(keys, probes, KIND_NULL, (Selection){hashed, count}, numbers);
+}
+
 static void number_texts(Keys *keys, const Vector *vector, Selection rows, uint32_t *numbers, Arena *scratch) {
     Probe *probes = ARENA_ARRAY(scratch, Probe, rows.count);
     keys->failed |= !probes;
@@ -310,17 +354,7 @@ void keys_number_vector(Keys *keys, const Vector *vector, Selection rows, uint32
     } else if (vector->layout == LAYOUT_INTEGER && kind_is_integer(vector->kind)) {
         number_integers(keys, vector->integers, present, numbers, scratch);
     } else {
-        for (uint32_t i = 0; i < present.count; i++) {
-            uint32_t row = present.rows[i];
-            /* Times in a log come in runs. */
-            if (i && vector->layout == LAYOUT_INTEGER &&
-                vector->integers[row] == vector->integers[present.rows[i - 1]]) {
-                numbers[row] = numbers[present.rows[i - 1]];
-                continue;
-            }
-            Value value = vector_get(vector, row);
-            numbers[row] = keys_number_value(keys, &value);
-        }
+        number_scalars(keys, vector, present, numbers, scratch);
     }
 }
 

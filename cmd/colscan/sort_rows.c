@@ -5,7 +5,7 @@
 
 enum { JOB_BYTES = 256 * 1024, LOOK_AHEAD = 6 };
 
-bool sort_drop_hopeless(const Sorter *sorter, unsigned lane, const SortKey *first, Selection *rows, Arena *arena,
+bool sort_drop_hopeless(const Sorter *sorter, unsigned lane, SortKey *first, Selection *rows, Arena *arena,
                         Error *error) {
     Record record;
     if (!sorter_bound(sorter, lane, &record))
@@ -14,8 +14,17 @@ bool sort_drop_hopeless(const Sorter *sorter, unsigned lane, const SortKey *firs
     Value bound = value_decode(&payload);
     uint32_t *kept = ARENA_ARRAY(arena, uint32_t, rows->count), count = 0;
     Buffer scratch = {0};
-    for (uint32_t i = 0; kept && i < rows->count; i++) {
-        Value value = vector_get(&first->values, rows->rows[i]);
+    const Vector *values = &first->values;
+    if (!vector_flatten(&first->values, *rows, arena))
+        return error_memory(error);
+    bool is_alike = values->layout == LAYOUT_INTEGER && !values->nulls && values->kind == bound.kind &&
+                    values->scale == bound.scale && !bound.wide;
+    for (uint32_t i = 0; kept && is_alike && i < rows->count; i++) {
+        int64_t integer = values->integers[kept[count] = rows->rows[i]];
+        count += first->descending ? integer >= bound.integer : integer <= bound.integer;
+    }
+    for (uint32_t i = 0; kept && !is_alike && i < rows->count; i++) {
+        Value value = vector_get(values, rows->rows[i]);
         kept[count] = rows->rows[i];
         count += !bound.kind || (value.kind && order_compare(&value, &bound, &scratch) != (first->descending ? -1 : 1));
     }

@@ -14,7 +14,7 @@ typedef struct {
 bool sort_add_rows(Sorter *sorter, unsigned lane, const Batch *batch, const SortKey *keys, size_t key_count,
                    uint64_t order, Error *error);
 /* Narrows the selection to the rows whose first key could still be within the sorter's limit. */
-bool sort_drop_hopeless(const Sorter *sorter, unsigned lane, const SortKey *first, Selection *rows, Arena *arena,
+bool sort_drop_hopeless(const Sorter *sorter, unsigned lane, SortKey *first, Selection *rows, Arena *arena,
                         Error *error);
 /* Writes the rows in order. `schema` has the columns of every batch that was added, in the same places. */
 bool sort_write_rows(Sorter *sorter, const Schema *schema, Sink *sink, unsigned threads, Error *error);

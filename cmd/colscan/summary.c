@@ -3,8 +3,9 @@
 enum { COLUMN, TYPE, VALUES, NULLS, DISTINCT, MINIMUM, MAXIMUM, MEAN, PROFILE_WIDTH };
 enum { POSITION_SLOT, VALUES_SLOT, DISTINCT_SLOT, MINIMUM_SLOT, MAXIMUM_SLOT, MEAN_SLOT, NUMBERS_SLOT, SLOT_COUNT };
 
+/* Two aggregates use the cast, so it is made once, as the column `n`. */
 static const char measures[] =
-    "count(v), approx_count_distinct(v), min(v), max(v), avg(try_cast(v as double)), count(try_cast(v as double))";
+    "count(v), approx_count_distinct(v), min(v), max(v), avg(n), count(n), try_cast(v as double)";
 
 static const Field slot_types[SLOT_COUNT] = {
     {.kind = KIND_LONG}, {.kind = KIND_LONG},   {.kind = KIND_LONG}, {.kind = KIND_ANY},
@@ -23,7 +24,8 @@ static const Field profile_fields[PROFILE_WIDTH] = {
 };
 
 static const Schema profile_schema = {profile_fields, PROFILE_WIDTH, NO_COLUMN, .version = 1};
-static const Schema value_schema = {&(const Field){FIELD_NAME("v"), .kind = KIND_ANY}, 1, .time_column = NO_COLUMN};
+static const Field value_fields[] = {{FIELD_NAME("v"), .kind = KIND_ANY}, {FIELD_NAME("n"), .kind = KIND_DOUBLE}};
+static const Schema value_schema = {value_fields, COUNT_OF(value_fields), .time_column = NO_COLUMN};
 
 bool summary_open(Summary *summary, Settings *settings, Error *error) {
     Arena *arena = &settings->tool.arena;
@@ -32,6 +34,9 @@ bool summary_open(Summary *summary, Settings *settings, Error *error) {
     Items items;
     if (!aggregates || !expr_parse_items(measures, false, &items, arena, error))
         return error_memory(error);
+    summary->cast = items.items[--items.count].expr;
+    if (!program_prepare(&summary->program, summary->cast, error))
+        return false;
     for (uint32_t i = 0; i < items.count; i++) {
         aggregates[i] = items.items[i].expr;
         if (!program_prepare(&summary->program, aggregates[i]->args[0], error))
@@ -43,7 +48,8 @@ bool summary_open(Summary *summary, Settings *settings, Error *error) {
 }
 
 bool summary_add(Summary *summary, unsigned worker, const Batch *batch, Evaluator *evaluator) {
-    Batch one = {.schema = &value_schema, .rows = batch->rows, .selection = batch->selection};
+    Vector columns[COUNT_OF(value_fields)];
+    Batch one = {.schema = &value_schema, .columns = columns, .rows = batch->rows, .selection = batch->selection};
     evaluator->binding = &summary->binding;
     evaluator->batch = &one;
     summary->rows += batch->selection.count;
@@ -52,8 +58,9 @@ bool summary_add(Summary *summary, unsigned worker, const Batch *batch, Evaluato
     for (uint32_t i = 0; added && i < batch->schema->count; i++, arena_rewind(evaluator->arena, mark)) {
         Vector position;
         Value number = value_long(i);
-        one.columns = &batch->columns[i];
-        added = evaluator_check(evaluator, vector_constant(&position, &number, evaluator->arena)) &&
+        columns[0] = batch->columns[i];
+        added = evaluate(evaluator, summary->cast, one.selection, &columns[1]) &&
+                evaluator_check(evaluator, vector_constant(&position, &number, evaluator->arena)) &&
                 grouping_add_rows(&summary->grouping, worker, evaluator, &position, 0);
     }
     evaluator->batch = NULL;

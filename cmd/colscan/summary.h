@@ -8,6 +8,7 @@
 typedef struct {
     Program program;
     Binding binding;
+    Expr *cast;
     Grouping grouping;
     _Atomic uint64_t rows;
 } Summary;
