@@ -167,6 +167,14 @@
 	[ "$(sort -n peaks | tail -n 1)" -lt 65536 ]
 }
 
+@test "a late record with many keys does not widen the rows around it" {
+	[ -z "${SANITIZED:-}" ] || skip 'sanitizers need memory of their own'
+	{ seq -f '{"id":%g}' 30000 && echo "{$(seq -s, -f '"k%g":7' 3000)}" && seq -f '{"id":%g}' 30000; } >a.jsonl
+	measure='/usr/bin/time -f %M -a -o peaks'
+	same 'cat a.jsonl' "$measure splitlines -j 2 a.jsonl | $measure colscan -j 2 | $measure tuplecat -j 2 -t jsonl"
+	[ "$(sort -n peaks | tail -n 1)" -lt 65536 ]
+}
+
 @test "options are checked" {
 	fails 2 'not a whole number' 'colscan -n ten'
 	fails 2 'is not one of table, tsv' 'tuplecat -t xml'

@@ -1,4 +1,5 @@
 /* Reaching into structs, lists and maps, and into JSON text. What is not there is null. */
+#include "base/take.h"
 #include "colscan/compare.h"
 #include "colscan/function.h"
 
@@ -116,12 +117,6 @@ static Slice take_before(Slice *text, const char *stops) {
         taken.size++;
     *text = slice_from(*text, taken.size);
     return taken;
-}
-
-static bool take_byte(Slice *text, uint8_t byte) {
-    bool found = text->size && text->data[0] == byte;
-    *text = slice_from(*text, found);
-    return found;
 }
 
 static int64_t read_index(Slice digits) {

@@ -2,6 +2,7 @@
 #ifndef COMMON_SINK_H
 #define COMMON_SINK_H
 
+#include "base/output_file.h"
 #include "base/pool.h"
 #include "codec/writer.h"
 #include "common/output_format.h"

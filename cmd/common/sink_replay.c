@@ -1,5 +1,6 @@
 /* Puts the rows of a spool through a sink, a run to each job. */
 #include "common/sink.h"
+#include "tuple/slab.h"
 
 typedef struct {
     Sink *sink;

@@ -1,6 +1,7 @@
 #include "common/table.h"
 
 #include "base/number.h"
+#include "base/take.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -8,13 +9,6 @@
 enum { HOLD_SIZE = 1024 * 1024, HOLD_MILLISECONDS = 50, GAP = 2, NARROWEST = 8, BAR_WIDTH = 40 };
 
 static size_t column_count(const Table *table) { return BUFFER_COUNT(&table->columns, TableColumn); }
-
-static Slice take_until(Slice *text, uint8_t stop) {
-    const uint8_t *found = memchr(text->data, stop, text->size);
-    Slice part = {text->data, found ? (size_t)(found - text->data) : text->size};
-    *text = slice_from(*text, part.size + (found != NULL));
-    return part;
-}
 
 /* Shortens `text` to at most `limit` columns of the screen, and returns how many it takes. */
 static size_t fit(Slice *text, size_t limit) {

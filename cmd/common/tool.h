@@ -2,7 +2,7 @@
 #ifndef COMMON_TOOL_H
 #define COMMON_TOOL_H
 
-#include "base/file.h"
+#include "base/output_file.h"
 #include "base/zone.h"
 #include "codec/reader.h"
 #include "common/options.h"

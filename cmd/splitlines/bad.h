@@ -2,6 +2,7 @@
 #ifndef SPLITLINES_BAD_H
 #define SPLITLINES_BAD_H
 
+#include "base/output_file.h"
 #include "splitlines/parser.h"
 
 enum { BAD_SHOWN = 5 };

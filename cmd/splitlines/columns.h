@@ -2,6 +2,7 @@
 #ifndef SPLITLINES_COLUMNS_H
 #define SPLITLINES_COLUMNS_H
 
+#include "base/take.h"
 #include "splitlines/log_text.h"
 
 /* Fields that are not wanted all share one array, which is cheaper than asking about each. */
@@ -24,30 +25,6 @@ bool columns_split(Parser *parser, uint32_t most, RowSplitter *split_row, NullRu
 
 static inline void columns_set(const Columns *columns, uint32_t field, uint32_t row, Slice text) {
     columns->spans[field][row] = (Span){(uint32_t)(text.data - columns->parser->text.data), (uint32_t)text.size};
-}
-
-/* Takes the text before the next `stop`, and that byte too. */
-static inline Slice take_until(Slice *text, uint8_t stop) {
-    size_t size = 0;
-    while (size < text->size && text->data[size] != stop)
-        size++;
-    Slice taken = {text->data, size};
-    *text = slice_from(*text, MIN(size + 1, text->size));
-    return taken;
-}
-
-static inline bool take_byte(Slice *text, uint8_t byte) {
-    bool found = text->size && text->data[0] == byte;
-    if (found)
-        *text = slice_from(*text, 1);
-    return found;
-}
-
-static inline bool take_prefix(Slice *text, const char *prefix) {
-    bool found = slice_starts_with(*text, slice_of(prefix));
-    if (found)
-        *text = slice_from(*text, strlen(prefix));
-    return found;
 }
 
 #endif

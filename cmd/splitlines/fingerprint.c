@@ -74,3 +74,12 @@ bool fingerprint_content(int descriptor, uint64_t size, unsigned threads, uint64
     *checksum = summing.checksum;
     return summed;
 }
+
+bool fingerprint_still_holds(int descriptor, const Fingerprint *print, unsigned threads, uint64_t *stamp) {
+    struct stat status;
+    uint64_t checksum;
+    *stamp = fstat(descriptor, &status) == 0 ? fingerprint_stamp(&status) : 0;
+    return (*stamp && *stamp == print->stamp) ||
+           (fingerprint_content(descriptor, print->size, threads, &checksum, &(Error){0}) &&
+            checksum == print->checksum);
+}

@@ -3,6 +3,7 @@
 #define SPLITLINES_INDEX_H
 
 #include "codec/restart.h"
+#include "splitlines/fingerprint.h"
 #include "splitlines/input.h"
 #include "splitlines/view.h"
 
@@ -21,12 +22,6 @@ typedef struct {
     uint32_t window_size, window_crc;
 } IndexRestart;
 
-/* What a file's first bytes were when it was indexed. */
-typedef struct {
-    uint64_t size, checksum;
-    uint64_t stamp; /* of its inode and times, which spares reading it again; 0 if that is too young to tell */
-} Fingerprint;
-
 /* Zero-initialise it. */
 typedef struct Index {
     Buffer blocks, restarts;
@@ -41,27 +36,13 @@ static inline bool index_is_partial(const Input *input) { return !input->codec &
 
 /* Where the last block ends. There must be one. */
 uint64_t index_text_end(const Index *index);
+/* Also false where gzip's restarts are so far apart that the text between two would take much memory. */
+bool index_has_usable_restarts(const Index *index, uint64_t log_size);
 
 /* Opens the index that matches the input's content and options. Without one, or with a damaged one, it is false. */
 bool index_open(Index *index, const Input *input, const PlanView *plan);
 /* Appends the restart's window. False if it is damaged. */
 bool index_read_window(const Index *index, const IndexRestart *restart, Buffer *window);
 void index_close(Index *index);
-
-typedef struct {
-    Index index;
-    const Input *input;
-    Fingerprint fingerprint;
-    char name[PATH_MAX];
-    OutputFile file;
-} IndexWriter;
-
-/* Finds the restarts. The caller then appends the blocks. Errors name no log. */
-bool index_writer_open(IndexWriter *writer, const Input *input, const PlanView *plan, Error *error);
-/* Saves the index if `is_whole`, and frees the writer. */
-bool index_writer_close(IndexWriter *writer, bool is_whole, Error *error);
-
-/* Removes the indexes whose files have gone or changed. */
-void index_sweep(void);
 
 #endif

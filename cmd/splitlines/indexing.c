@@ -1,6 +1,8 @@
 #include "splitlines/indexing.h"
 
 #include "common/progress.h"
+#include "splitlines/index_cache.h"
+#include "splitlines/index_writer.h"
 #include "splitlines/operands.h"
 #include "splitlines/run.h"
 

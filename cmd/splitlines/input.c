@@ -5,7 +5,6 @@
 #include "splitlines/format.h"
 
 #include <time.h>
-#include <unistd.h>
 
 /* A slow pipe's head is what comes in this long after the first line. */
 enum { HEAD_SIZE = 64 * 1024, HEAD_MILLISECONDS = 20 };
@@ -178,8 +177,7 @@ bool input_start(Input *input, Error *error) {
 
 bool input_open(Input *input, const Settings *settings, const char *path, const Format *imposed, Error *error) {
     struct stat status;
-    bool is_file =
-        (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0 && S_ISREG(status.st_mode);
+    bool is_file = file_status(path, &status) && S_ISREG(status.st_mode);
     *input = (Input){settings,
                      path,
                      path,

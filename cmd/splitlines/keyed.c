@@ -2,6 +2,9 @@
 
 #include "splitlines/times.h"
 
+/* Each key takes room in every row of a batch, which may have so many times the rows that would suit its keys. */
+enum { TOLERANCE = 3 };
+
 static void release(void *state) {
     Keyed *keyed = state;
     names_free(&keyed->names);
@@ -20,7 +23,7 @@ Keyed *keyed_begin(Parser *parser, Error *error) {
     keyed->ignored.column = NO_COLUMN;
     keyed->batch++;
     keyed->checked = NULL;
-    keyed->touched.size = 0;
+    keyed->touched.size = parser->width = 0;
     keyed->failed = false;
     keyed->unwanted = ARENA_ARRAY(parser->arena, Span, parser->rows);
     if (keyed->unwanted)
@@ -69,7 +72,11 @@ void keyed_learn(Keyed *keyed, Key *previous, Slice lead, Key *key) {
 void keyed_open_column(Keyed *keyed, Key *key) {
     Parser *parser = keyed->parser;
     key->batch = keyed->batch;
-    if (key->column != NO_COLUMN && parser_wants(parser, key->column)) {
+    bool is_wanted = !keyed->failed && key->column != NO_COLUMN && parser_wants(parser, key->column);
+    parser->width += is_wanted;
+    if (is_wanted && parser->rows > TOLERANCE * batch_row_limit(parser->width)) {
+        parser->is_too_wide = keyed->failed = true;
+    } else if (is_wanted) {
         key->spans = ARENA_ARRAY(parser->arena, Span, parser->rows);
         key->cells = arena_zeroed(parser->arena, parser->rows);
         buffer_append(&keyed->touched, (const void *)&key, sizeof(Key *));

@@ -178,8 +178,9 @@ static bool start_batch(Parser *parser, Error *error) {
     if (parser->on_trial)
         parser->row_limit = parser->trial_rows;
     else
-        parser->row_limit =
-            batch_row_limit(schema->open ? parser->plan->inputs->count / OPEN_SPARSENESS : schema->count);
+        parser->row_limit = batch_row_limit(
+            schema->open ? MAX(parser->plan->inputs->count / OPEN_SPARSENESS, parser->width) : schema->count);
+    parser->is_too_wide = false;
     parser->field_count = schema->count;
     parser->records = ARENA_ARRAY(parser->arena, Span, parser->row_limit);
     parser->faults = NULL;
@@ -198,7 +199,7 @@ static bool split_selected(Parser *parser, Error *error) {
     return input->format->split(parser, error) && parser_drop_faults(parser, error);
 }
 
-Step parser_next(Parser *parser, Error *error) {
+static Step make_batch(Parser *parser, Error *error) {
     const Format *format = parser->input->format;
     const char *grep = parser->on_trial ? NULL : parser->input->settings->grep;
     if (!start_batch(parser, error))
@@ -220,6 +221,18 @@ Step parser_next(Parser *parser, Error *error) {
     return step_from(parser_drop_faults(parser, error) && (!needs_time || slice_glance(parser, error)) &&
                      (!grep || apply_grep(parser, slice_of(grep), error)) && split_selected(parser, error) &&
                      (!needs_time || slice_rows(parser, error)));
+}
+
+Step parser_next(Parser *parser, Error *error) {
+    const size_t at = parser->at, next_end = parser->next_end;
+    const ArenaMark mark = arena_mark(parser->arena);
+    Step step;
+    while ((step = make_batch(parser, error)) == STEP_FAILED && parser->is_too_wide) {
+        parser->at = at;
+        parser->next_end = next_end;
+        arena_rewind(parser->arena, mark);
+    }
+    return step;
 }
 
 void parser_free(Parser *parser) {

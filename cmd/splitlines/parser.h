@@ -51,6 +51,8 @@ typedef struct {
     const char **faults; /* why a row is bad, or NULL; no array if none is */
     const char **fault_room;
     uint32_t fault_count;
+    uint32_t width;   /* for an open schema: the keys that the last batch had */
+    bool is_too_wide; /* `split` gave up, for that many keys call for fewer rows */
     uint32_t field_count;
     Vector *fields; /* by the input's columns */
 } Parser;

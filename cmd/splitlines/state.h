@@ -2,6 +2,7 @@
 #ifndef SPLITLINES_STATE_H
 #define SPLITLINES_STATE_H
 
+#include "base/output_file.h"
 #include "splitlines/tail.h"
 
 /* Zero-initialise it. */

@@ -1,6 +1,7 @@
 #include "base/calendar.h"
 
 #include "base/number.h"
+#include "base/take.h"
 
 /* The arithmetic starts each year in March, so that the leap day comes last. An era is 400 years. */
 enum { DAYS_PER_ERA = 146097, DAYS_BEFORE_1970 = 719468 };
@@ -37,16 +38,6 @@ unsigned calendar_month_named(const uint8_t *name) {
         if (slice_is_word((Slice){name, 3}, names[month]))
             return month + 1;
     return 0;
-}
-
-static unsigned take_number(Cursor *text, size_t fewest, size_t most) {
-    unsigned value = 0;
-    size_t count = 0;
-    for (; count < most && text->at < text->end && is_digit(*text->at); count++)
-        value = value * 10 + (unsigned)(*text->at++ - '0');
-    if (count < fewest)
-        cursor_fail(text);
-    return value;
 }
 
 static bool take(Cursor *text, uint8_t byte) {

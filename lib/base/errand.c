@@ -1,16 +1,22 @@
 #include "base/errand.h"
 
+#include <errno.h>
+
 static void *run(void *argument) {
     Errand *errand = argument;
     errand->failed = !errand->work(errand->context, &errand->error);
     return NULL;
 }
 
-void errand_start(Errand *errand, bool (*work)(void *context, Error *error), void *context) {
+bool errand_try_start(Errand *errand, ErrandWork *work, void *context) {
     errand->work = work;
     errand->context = context;
-    errand->is_running = pthread_create(&errand->thread, NULL, run, errand) == 0;
-    if (!errand->is_running)
+    errno = pthread_create(&errand->thread, NULL, run, errand);
+    return errand->is_running = !errno;
+}
+
+void errand_start(Errand *errand, ErrandWork *work, void *context) {
+    if (!errand_try_start(errand, work, context))
         run(errand);
 }
 

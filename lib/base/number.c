@@ -1,5 +1,7 @@
 #include "base/number.h"
 
+#include "base/take.h"
+
 #include <stdlib.h>
 
 const int64_t number_powers[19] = {
@@ -33,13 +35,6 @@ static Slice take_digits(Slice *text) {
     return digits;
 }
 
-static bool take_byte(Slice *text, uint8_t byte) {
-    if (!text->size || ascii_lower(text->data[0]) != byte)
-        return false;
-    *text = slice_from(*text, 1);
-    return true;
-}
-
 /* True for a minus sign. */
 static bool take_sign(Slice *text) { return !take_byte(text, '+') && take_byte(text, '-'); }
 
@@ -62,7 +57,7 @@ bool numeral_parse(Slice text, Numeral *numeral) {
     numeral->whole = without_leading_zeros(whole);
     numeral->has_point = take_byte(&text, '.');
     numeral->fraction = take_digits(&text);
-    numeral->has_exponent = take_byte(&text, 'e');
+    numeral->has_exponent = take_byte(&text, 'e') || take_byte(&text, 'E');
     if (numeral->has_exponent) {
         bool negative = take_sign(&text);
         Slice digits = take_digits(&text);

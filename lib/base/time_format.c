@@ -1,6 +1,7 @@
 #include "base/time_format.h"
 
 #include "base/number.h"
+#include "base/take.h"
 
 #include <inttypes.h>
 
@@ -69,16 +70,6 @@ typedef struct {
     Half half;
     WrittenTime time;
 } Reading;
-
-static int64_t take_number(Cursor *text, size_t fewest, size_t most) {
-    int64_t value = 0;
-    size_t count = 0;
-    for (; count < most && text->at < text->end && is_digit(*text->at); count++)
-        value = value * 10 + (*text->at++ - '0');
-    if (count < fewest)
-        cursor_fail(text);
-    return value;
-}
 
 /* Counts from 1. Tries all the whole names, and then their first three letters. */
 static unsigned take_name(Cursor *text, const char *const *names, unsigned count) {

@@ -112,11 +112,11 @@ static Step end_inside_member(CodecSource *reader, Error *error) {
 static Step next_piece(CodecSource *reader, Deadline deadline, Error *error) {
     Units *units = &reader->units;
     const CutterSteps *steps = units->codec->cutting;
-    bool was_inside = units->is_running || units->cutter.is_inside;
+    bool was_inside = units->errand.is_running || units->cutter.is_inside;
     Step step = was_inside ? STEP_OK : find_member(reader, deadline, error);
     if (step != STEP_OK)
         return step;
-    uint64_t position = units->is_running ? 0 : reader->source.below->position;
+    uint64_t position = units->errand.is_running ? 0 : reader->source.below->position;
     Cut cut = steps && reader->splits != SPLITS_NO ? units_next(units, deadline, &reader->ready, error) : CUT_NONE;
     if (cut == CUT_IDLE || cut == CUT_FAILED)
         return cut == CUT_IDLE ? STEP_IDLE : STEP_FAILED;

@@ -98,17 +98,16 @@ static Step offer(void *context, void *slot, Error *error) {
     return ends ? STEP_END : STEP_OK;
 }
 
-static void *run_threads(void *context) {
+static bool run_threads(void *context, Error *error) {
     Units *units = context;
     PoolSteps steps = {sizeof(UnitJob), produce,     decode_job,
                        offer,           release_job, .is_frugal = units->run_size > LARGE_UNIT};
-    bool succeeded = pool_run(&steps, units, units->threads, &units->error);
+    bool succeeded = pool_run(&steps, units, units->threads, error);
     pthread_mutex_lock(&units->lock);
-    units->succeeded = succeeded;
     units->is_done = true;
     pthread_cond_broadcast(&units->changed);
     pthread_mutex_unlock(&units->lock);
-    return NULL;
+    return succeeded;
 }
 
 static void start_threads(Units *units) {
@@ -121,15 +120,15 @@ static void start_threads(Units *units) {
     buffer_free(&units->own.unit.plain);
     decoder_close(&units->own.decoder);
     units->is_done = units->is_taken = false;
-    units->is_running = pthread_create(&units->thread, NULL, run_threads, units) == 0;
+    errand_try_start(&units->errand, run_threads, units);
 }
 
-static void join_threads(Units *units) {
-    pthread_join(units->thread, NULL);
+static bool join_threads(Units *units, Error *error) {
+    bool succeeded = errand_finish(&units->errand, error);
     pthread_cond_destroy(&units->changed);
     pthread_mutex_destroy(&units->lock);
-    units->is_running = false;
     units->run_size = 0;
+    return succeeded;
 }
 
 static Cut take_offered(Units *units, Deadline deadline, Slice *plain, Error *error) {
@@ -150,18 +149,15 @@ static Cut take_offered(Units *units, Deadline deadline, Slice *plain, Error *er
     pthread_mutex_unlock(&units->lock);
     if (!is_done)
         return plain->size ? CUT_UNIT : CUT_IDLE;
-    join_threads(units);
-    if (!units->succeeded)
-        *error = units->error;
-    return units->succeeded ? CUT_UNIT : CUT_FAILED;
+    return join_threads(units, error) ? CUT_UNIT : CUT_FAILED;
 }
 
 Cut units_next(Units *units, Deadline deadline, Slice *plain, Error *error) {
-    if (!units->is_running && units->has_ended)
+    if (!units->errand.is_running && units->has_ended)
         return CUT_NONE;
-    if (!units->is_running && units->threads > 1 && units->run_size >= THREADS_AFTER)
+    if (!units->errand.is_running && units->threads > 1 && units->run_size >= THREADS_AFTER)
         start_threads(units);
-    if (units->is_running)
+    if (units->errand.is_running)
         return take_offered(units, deadline, plain, error);
     Cut cut = cut_job(units, &units->own, deadline, 1, error);
     if (cut != CUT_UNIT)
@@ -174,12 +170,12 @@ Cut units_next(Units *units, Deadline deadline, Slice *plain, Error *error) {
 }
 
 void units_free(Units *units) {
-    if (units->is_running) {
+    if (units->errand.is_running) {
         pthread_mutex_lock(&units->lock);
         units->is_stopping = true;
         pthread_cond_broadcast(&units->changed);
         pthread_mutex_unlock(&units->lock);
-        join_threads(units);
+        join_threads(units, &(Error){0});
     }
     release_job(&units->own);
     if (units->cutter.state && units->codec->cutting->release)

@@ -2,10 +2,9 @@
 #ifndef CODEC_UNITS_H
 #define CODEC_UNITS_H
 
+#include "base/errand.h"
 #include "base/pool.h"
 #include "codec/cutter.h"
-
-#include <pthread.h>
 
 typedef struct {
     PoolJob job;
@@ -27,10 +26,9 @@ typedef struct {
     bool has_ended; /* by the codec's own word */
     UnitJob own;
     size_t run_size; /* what has been decoded since the last thing that was not a unit */
-    bool is_running, is_done, is_stopping, is_taken, succeeded;
+    bool is_done, is_stopping, is_taken;
     Slice offered;
-    Error error;
-    pthread_t thread;
+    Errand errand;
     pthread_mutex_t lock;
     pthread_cond_t changed;
 } Units;

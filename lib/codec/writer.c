@@ -2,7 +2,6 @@
 
 #include "base/pool.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -142,13 +141,13 @@ bool codec_compress(const Compression *compression, Source *plain, OutputFile *f
     return done;
 }
 
-static void *run_writer(void *argument) {
-    CodecWriter *writer = argument;
-    Source *plain = source_from_descriptor(writer->plain, &writer->interrupt, &writer->error);
-    writer->succeeded = plain && codec_compress(&writer->compression, plain, writer->file, &writer->error);
+static bool run_writer(void *context, Error *error) {
+    CodecWriter *writer = context;
+    Source *plain = source_from_descriptor(writer->plain, &writer->interrupt, error);
+    bool done = plain && codec_compress(&writer->compression, plain, writer->file, error);
     source_close(plain);
     close(writer->plain);
-    return NULL;
+    return done;
 }
 
 bool codec_writer_open(CodecWriter *writer, const Compression *compression, OutputFile *file, Error *error) {
@@ -160,8 +159,7 @@ bool codec_writer_open(CodecWriter *writer, const Compression *compression, Outp
     if (pipe2(ends, O_CLOEXEC) == 0) {
         writer->plain = ends[0];
         writer->input = (OutputFile){.descriptor = ends[1], .name = file->name};
-        errno = pthread_create(&writer->thread, NULL, run_writer, writer);
-        if (!errno)
+        if (errand_try_start(&writer->errand, run_writer, writer))
             return true;
         close(ends[0]);
         close(ends[1]);
@@ -172,9 +170,7 @@ bool codec_writer_open(CodecWriter *writer, const Compression *compression, Outp
 
 bool codec_writer_close(CodecWriter *writer, Error *error) {
     output_file_abandon(&writer->input);
-    pthread_join(writer->thread, NULL);
+    bool done = errand_finish(&writer->errand, error);
     close(writer->interrupt.wake);
-    if (!writer->succeeded)
-        *error = writer->error;
-    return writer->succeeded;
+    return done;
 }

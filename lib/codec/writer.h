@@ -2,10 +2,9 @@
 #ifndef CODEC_WRITER_H
 #define CODEC_WRITER_H
 
-#include "base/file.h"
+#include "base/errand.h"
+#include "base/output_file.h"
 #include "codec/codec.h"
-
-#include <pthread.h>
 
 /* Where a block that starts with `bytes` had best end: after 1 to bytes.size of them. Called in order. */
 typedef size_t BlockCutter(void *context, Slice bytes);
@@ -29,9 +28,7 @@ typedef struct {
     OutputFile *file;
     Interrupt interrupt;
     int plain;
-    pthread_t thread;
-    bool succeeded;
-    Error error;
+    Errand errand;
 } CodecWriter;
 
 /* Borrows `file` until codec_writer_close. */

@@ -2,7 +2,7 @@
 #ifndef PARQUET_ASSEMBLY_H
 #define PARQUET_ASSEMBLY_H
 
-#include "base/file.h"
+#include "base/output_file.h"
 #include "parquet/chunk_store.h"
 
 /* Zero-initialise it, and set the first three members, which it borrows. */

@@ -3,7 +3,7 @@
 #define PARQUET_GROUP_WRITER_H
 
 #include "parquet/chunk_store.h"
-#include "tuple/spool.h"
+#include "tuple/slab.h"
 
 typedef struct {
     Field declared;

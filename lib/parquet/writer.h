@@ -7,7 +7,7 @@
 #define PARQUET_WRITER_H
 
 #include "base/errand.h"
-#include "base/file.h"
+#include "base/output_file.h"
 #include "parquet/group_writer.h"
 
 typedef struct {

@@ -25,24 +25,7 @@ bool spool_declare(Spool *spool, const Schema *schema, Error *error);
 bool spool_add(Spool *spool, Buffer *runs, const Placement *placement, Slice frames, uint64_t rows, Error *error);
 void spool_close(Spool *spool);
 
-/* Runs in memory. Zero-initialise it to start. */
-typedef struct {
-    Buffer frames, runs;
-    uint64_t rows;
-} Slab;
-
-/* Each copies the frames to the slab's end. */
-bool slab_add(Slab *slab, const Placement *placement, Slice frames, uint64_t rows, Error *error);
-bool slab_load(Slab *slab, const Spool *spool, const SpoolRun *run, Error *error);
-/* Adds the slab to the spool, without the columns whose `omitted` entry is set. */
-bool slab_store(const Slab *slab, const bool *omitted, Spool *spool, Buffer *runs, Buffer *scratch, Error *error);
-void slab_clear(Slab *slab);
-void slab_free(Slab *slab);
-
-typedef bool SlabVisit(void *context, const Batch *batch, Error *error);
-
-/* Shows each batch with the columns of the whole spool, and resets the arena before it. See frame_parse_batch. */
-bool slab_read(const Slab *slab, const Spool *spool, const bool *wanted, SlabVisit *visit, void *context, Arena *arena,
-               Error *error);
+/* Appends to an array of SpoolRun, or extends its last. */
+bool spool_note_run(Buffer *runs, SpoolRun run, Error *error);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef TUPLE_WRITER_H
 #define TUPLE_WRITER_H
 
-#include "base/file.h"
+#include "base/output_file.h"
 #include "base/source.h"
 #include "tuple/frame.h"
 
