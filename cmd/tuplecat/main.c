@@ -95,8 +95,10 @@ static bool copy(Streams *streams, const Consumer *consumer, bool merges, Error 
         if (i == 0 || file_opens_early(operands[i].path))
             copied = stream_open(streams, &operands[i], error) && stream_survey(streams, &operands[i], error);
     }
+    /* The Parquet writer has threads of its own, and only copying is left to those that read. */
+    unsigned threads = streams->sink->format == OUTPUT_PARQUET ? (tool->threads + 1) / 2 : tool->threads;
     copied = copied && (merges ? merge_streams(streams, operands, count, consumer, error)
-                               : streams_read(streams, operands, count, consumer, tool->threads, error));
+                               : streams_read(streams, operands, count, consumer, threads, error));
     for (size_t i = 0; i < count; i++)
         source_close(operands[i].source);
     return copied;

@@ -75,3 +75,21 @@ uint64_t cpu_memory(void) {
     /* The second is where version 1 of cgroups shows a container its limit. */
     return apply_cgroups("memory/memory.limit_in_bytes", apply_cgroups("memory.max", size));
 }
+
+int64_t cpu_microseconds(clockid_t clock) {
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+void cpu_make_way(void) {
+    enum { LONG_WAIT = 2000, PAUSE_PER_WAIT = 8 };
+    static _Atomic int64_t paused_until;
+    int64_t start = cpu_microseconds(CLOCK_MONOTONIC);
+    if (start < paused_until)
+        return;
+    sched_yield();
+    int64_t wait = cpu_microseconds(CLOCK_MONOTONIC) - start;
+    if (wait > LONG_WAIT)
+        paused_until = start + PAUSE_PER_WAIT * wait;
+}

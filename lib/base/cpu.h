@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 typedef enum { CPU_PORTABLE, CPU_AVX2, CPU_NEON } CpuLevel;
 
@@ -17,6 +18,13 @@ unsigned cpu_count(void);
 
 /* The machine's memory in bytes, or the cgroup's limit if that is less. */
 uint64_t cpu_memory(void);
+
+int64_t cpu_microseconds(clockid_t clock);
+/*
+ * For a busy thread to call between tasks. Linux may leave a thread that feeds it waiting behind it for milliseconds,
+ * even once another CPU is idle. On a loaded machine, where it would only lose its turn, this mostly does nothing.
+ */
+void cpu_make_way(void);
 
 #if defined(__x86_64__)
 #define TARGET_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt,pclmul,sse4.2")))

@@ -1,10 +1,9 @@
 #include "base/pool.h"
 
 #include "base/bytes.h"
+#include "base/cpu.h"
 
-#include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { ALONE_MICROSECONDS = 6000, MOST_TASKS_AHEAD = 4 * POOL_MAX_THREADS };
 
@@ -140,14 +139,8 @@ static void work(Pool *pool, unsigned worker) {
         consume_ready(pool);
 }
 
-static int64_t thread_microseconds(void) {
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return used.tv_sec * 1000000 + used.tv_nsec / 1000;
-}
-
 static void start_thread(Pool *pool) {
-    if (pool->started == 1 && pool->steps->starts_late && thread_microseconds() < pool->alone_until)
+    if (pool->started == 1 && pool->steps->starts_late && cpu_microseconds(CLOCK_THREAD_CPUTIME_ID) < pool->alone_until)
         return;
     Worker *worker = &pool->workers[pool->started];
     worker->pool = pool;
@@ -200,7 +193,54 @@ static void free_jobs(const PoolSteps *steps, PoolJob *job) {
     }
 }
 
-static bool run(const PoolSteps *steps, void *context, unsigned threads, unsigned jobs, Error *error) {
+/* Returns whether it is open. */
+static bool admit_guest(Lobby *lobby, Pool *pool) {
+    pthread_mutex_lock(&lobby->lock);
+    bool is_open = lobby->is_open;
+    if (is_open) {
+        pool->workers[--pool->threads].pool = lobby->pool = pool;
+        lobby->place = pool->threads;
+        pthread_cond_broadcast(&lobby->changed);
+    }
+    pthread_mutex_unlock(&lobby->lock);
+    return is_open;
+}
+
+static void await_guest(Lobby *lobby) {
+    pthread_mutex_lock(&lobby->lock);
+    lobby->pool = NULL;
+    while (lobby->has_guest)
+        pthread_cond_wait(&lobby->changed, &lobby->lock);
+    pthread_mutex_unlock(&lobby->lock);
+}
+
+void lobby_set_open(Lobby *lobby, bool is_open) {
+    pthread_mutex_lock(&lobby->lock);
+    lobby->is_open = is_open;
+    pthread_cond_broadcast(&lobby->changed);
+    pthread_mutex_unlock(&lobby->lock);
+}
+
+void lobby_help(Lobby *lobby) {
+    pthread_mutex_lock(&lobby->lock);
+    while (lobby->is_open) {
+        if (!lobby->pool) {
+            pthread_cond_wait(&lobby->changed, &lobby->lock);
+            continue;
+        }
+        Worker *place = &lobby->pool->workers[lobby->place];
+        lobby->pool = NULL;
+        lobby->has_guest = true;
+        pthread_mutex_unlock(&lobby->lock);
+        run_worker(place);
+        pthread_mutex_lock(&lobby->lock);
+        lobby->has_guest = false;
+        pthread_cond_broadcast(&lobby->changed);
+    }
+    pthread_mutex_unlock(&lobby->lock);
+}
+
+static bool run(const PoolSteps *steps, void *context, unsigned threads, unsigned jobs, Lobby *lobby, Error *error) {
     Pool pool = {
         .steps = steps,
         .context = context,
@@ -210,11 +250,14 @@ static bool run(const PoolSteps *steps, void *context, unsigned threads, unsigne
         .threads = threads,
         .started = 1,
         .spare_jobs = jobs,
-        .alone_until = steps->starts_late ? thread_microseconds() + ALONE_MICROSECONDS : 0,
+        .alone_until = steps->starts_late ? cpu_microseconds(CLOCK_THREAD_CPUTIME_ID) + ALONE_MICROSECONDS : 0,
         .error = error,
     };
     pool.workers[0].pool = &pool;
+    bool expects_guest = lobby && threads > 1 && admit_guest(lobby, &pool);
     run_worker(&pool.workers[0]);
+    if (expects_guest)
+        await_guest(lobby);
     for (unsigned i = 1; i < pool.started; i++)
         pthread_join(pool.workers[i].thread, NULL);
     free_jobs(steps, pool.oldest);
@@ -224,13 +267,14 @@ static bool run(const PoolSteps *steps, void *context, unsigned threads, unsigne
 
 bool pool_run(const PoolSteps *steps, void *context, unsigned threads, Error *error) {
     unsigned jobs = steps->is_frugal ? threads : threads + threads / 2 + 1;
-    return run(steps, context, threads, jobs, error);
+    return run(steps, context, threads, jobs, NULL, error);
 }
 
 typedef struct {
     PoolTask *task;
     size_t count;
     void *context;
+    bool shares_cpus; /* with the guest and whoever feeds it */
 } Tasks;
 
 static Step next_task(void *context, void *job, Error *error) {
@@ -240,12 +284,19 @@ static Step next_task(void *context, void *job, Error *error) {
 
 static bool do_task(void *context, void *job, Error *error) {
     const Tasks *tasks = context;
+    if (tasks->shares_cpus)
+        cpu_make_way();
     return tasks->task(tasks->context, ((PoolJob *)job)->sequence, ((PoolJob *)job)->worker, error);
 }
 
-bool pool_for_each(PoolTask *task, size_t count, void *context, unsigned threads, Error *error) {
+bool lobby_for_each(Lobby *lobby, PoolTask *task, size_t count, void *context, unsigned threads, Error *error) {
     static const PoolSteps steps = {.job_size = sizeof(PoolJob), .produce = next_task, .work = do_task};
-    return run(&steps, &(Tasks){task, count, context}, (unsigned)MIN(threads, MAX(count, 1U)), MOST_TASKS_AHEAD, error);
+    return run(&steps, &(Tasks){task, count, context, lobby && threads > 1}, (unsigned)MIN(threads, MAX(count, 1U)),
+               MOST_TASKS_AHEAD, lobby, error);
+}
+
+bool pool_for_each(PoolTask *task, size_t count, void *context, unsigned threads, Error *error) {
+    return lobby_for_each(NULL, task, count, context, threads, error);
 }
 
 bool pool_wait_turn(PoolJob *job, Error *error) {

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 
+#include <pthread.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -48,6 +49,27 @@ typedef bool PoolTask(void *context, size_t index, unsigned worker, Error *error
 
 /* Does the tasks below `count` in the same way. Others go on past a long one, by up to 1,024 tasks. */
 bool pool_for_each(PoolTask *task, size_t count, void *context, unsigned threads, Error *error);
+
+/*
+ * Lets a thread that would only wait for another's tasks do some of them. It has a CPU already, whereas a new thread
+ * may be put behind a busy one for milliseconds.
+ */
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    bool is_open, has_guest;
+    Pool *pool; /* that a guest could join now, as this worker */
+    unsigned place;
+} Lobby;
+
+#define LOBBY_INITIALIZER \
+    { .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER }
+
+void lobby_set_open(Lobby *lobby, bool is_open);
+/* As pool_for_each. While the lobby is open, the last thread's place is left to its guest, who may never come. */
+bool lobby_for_each(Lobby *lobby, PoolTask *task, size_t count, void *context, unsigned threads, Error *error);
+/* For one guest: works on those tasks until the lobby closes. */
+void lobby_help(Lobby *lobby);
 
 /* For `work`: waits until all earlier jobs are consumed, after which it may do what `consume` may. A job
  * outside any pool does not wait. */

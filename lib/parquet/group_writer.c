@@ -1,6 +1,5 @@
 #include "parquet/group_writer.h"
 
-#include "base/pool.h"
 #include "parquet/shred.h"
 
 #include <stdlib.h>
@@ -77,7 +76,8 @@ bool group_must_end(const GroupWriter *group) {
 bool group_lay_out(GroupWriter *group, const Schema *pinned, Error *error) {
     static const Schema none = {.time_column = NO_COLUMN};
     const Schema *schema = group->spool->all.schema ? group->spool->all.schema : &none;
-    GroupWriter old = *group;
+    GroupWriter old = {
+        .layout = group->layout, .leaves = group->leaves, .columns = group->columns, .omitted = group->omitted};
     bool built = layout_build(&group->layout, schema, pinned, error);
     group->leaves = ARENA_ZEROED(&group->layout.arena, LeafWriter, layout_leaf_count(&group->layout) + 1);
     group->columns = ARENA_ZEROED(&group->layout.arena, ColumnWriter, schema->count + 1);
@@ -330,9 +330,9 @@ static bool run_round(Round *round, uint64_t input_size, Error *error) {
         BUFFER_EACH (WrittenPage, page, &made.pages)
             add_task(group, (Task){TASK_PAGE, .leaf = leaf, .page = page});
     }
-    bool done =
-        buffer_check(&group->tasks, error) && pool_for_each(do_task, BUFFER_COUNT(&group->tasks, Task), round,
-                                                            input_size >= WORTH_A_THREAD ? group->threads : 1, error);
+    bool done = buffer_check(&group->tasks, error) &&
+                lobby_for_each(&group->lobby, do_task, BUFFER_COUNT(&group->tasks, Task), round,
+                               input_size >= WORTH_A_THREAD ? group->threads : 1, error);
     group->tasks.size = 0;
     for (LeafWriter *leaf = group->leaves; leaf < end; leaf++) {
         buffer_append_slice(&leaf->pages, buffer_slice(&leaf->packing.pages));

@@ -2,6 +2,7 @@
 #ifndef PARQUET_GROUP_WRITER_H
 #define PARQUET_GROUP_WRITER_H
 
+#include "base/pool.h"
 #include "parquet/chunk_store.h"
 #include "tuple/slab.h"
 
@@ -24,11 +25,12 @@ typedef struct {
 
 typedef struct GroupWorker GroupWorker;
 
-/* Zero-initialise it, and set the first three members, which it borrows. */
+/* Zero-initialise it, and set the first four members. It borrows the spool and the store. */
 typedef struct {
     Spool *spool;
     ChunkStore *store;
     unsigned threads;
+    Lobby lobby;
     FileLayout layout;
     LeafWriter *leaves;
     ColumnWriter *columns;

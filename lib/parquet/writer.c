@@ -31,8 +31,9 @@ static KeptGroup *group_at(const ParquetWriter *writer, size_t index) {
 }
 
 bool parquet_writer_open(ParquetWriter *writer, Spool *spool, const ParquetOptions *options, Error *error) {
-    *writer = (ParquetWriter){
-        *options, {.lock = PTHREAD_MUTEX_INITIALIZER}, .group = {spool, &writer->store, .threads = options->threads}};
+    *writer = (ParquetWriter){*options,
+                              {.lock = PTHREAD_MUTEX_INITIALIZER},
+                              .group = {spool, &writer->store, options->threads, .lobby = LOBBY_INITIALIZER}};
     if (options->bloom && !bloom_hash)
         return error_usage(error,
                            "--bloom needs xxHash, which this build lacks; install libxxhash-dev and build again");
@@ -224,15 +225,27 @@ static bool add_new_slab(ParquetWriter *writer, Error *error) {
 
 static bool encode_slab(void *writer, Error *error) { return use_slab(writer, add_new_slab, error); }
 
+static bool encode_beside(void *writer, Error *error) {
+    bool encoded = encode_slab(writer, error);
+    lobby_set_open(&((ParquetWriter *)writer)->group.lobby, false);
+    return encoded;
+}
+
+static bool finish_errand(ParquetWriter *writer, Error *error) {
+    lobby_help(&writer->group.lobby);
+    return errand_finish(&writer->errand, error);
+}
+
 static bool hand_over(ParquetWriter *writer, bool may_go_on, Error *error) {
-    if (!errand_finish(&writer->errand, error))
+    if (!finish_errand(writer, error))
         return false;
     Slab empty = writer->slab;
     writer->slab = writer->incoming;
     writer->incoming = empty;
     if (!may_go_on || writer->options.threads == 1)
         return encode_slab(writer, error);
-    errand_start(&writer->errand, encode_slab, writer);
+    lobby_set_open(&writer->group.lobby, true);
+    errand_start(&writer->errand, encode_beside, writer);
     return true;
 }
 
@@ -241,8 +254,8 @@ bool parquet_writer_declare(ParquetWriter *writer, const Schema *schema, Error *
     if (schema == spool->last)
         return true;
     /* The errand reads the schema, and the rows that wait would each get a null for every new column. */
-    bool is_ready = is_slab_full(&writer->incoming, schema) ? hand_over(writer, false, error)
-                                                            : errand_finish(&writer->errand, error);
+    bool is_ready =
+        is_slab_full(&writer->incoming, schema) ? hand_over(writer, false, error) : finish_errand(writer, error);
     return is_ready && spool_declare(spool, schema, error);
 }
 
@@ -322,6 +335,13 @@ static bool assemble(ParquetWriter *writer, OutputFile *file, Error *error) {
     return written;
 }
 
+/* Giving a large file's pages back takes as long as copying them. */
+static bool free_stash(void *stash, Error *error) {
+    (void)error;
+    stash_free(stash);
+    return true;
+}
+
 bool parquet_writer_finish(ParquetWriter *writer, OutputFile *file, Error *error) {
     if (!hand_over(writer, false, error) || !end_last_group(writer, error) || !follow_schema(writer, error))
         return false;
@@ -333,7 +353,10 @@ bool parquet_writer_finish(ParquetWriter *writer, OutputFile *file, Error *error
     for (size_t i = 0; i < group_count(writer); i++)
         if (!mend_group(writer, i, error))
             return false;
-    return assemble(writer, file, error);
+    if (writer->options.threads > 1 && writer->group.spool->stash.has_file)
+        errand_start(&writer->errand, free_stash, &writer->group.spool->stash);
+    bool assembled = assemble(writer, file, error);
+    return errand_finish(&writer->errand, error) && assembled;
 }
 
 bool parquet_writer_settle(ParquetWriter *writer, const Buffer *runs, Error *error) {

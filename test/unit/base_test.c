@@ -1,4 +1,5 @@
 #include "base/crc32c.h"
+#include "base/errand.h"
 #include "base/hash.h"
 #include "base/pool.h"
 #include "base/scan.h"
@@ -136,6 +137,49 @@ static void each_task_runs_once_and_the_first_failure_is_reported(void) {
     }
 }
 
+typedef struct {
+    Lobby lobby;
+    unsigned threads;
+    pthread_t guest;
+    _Atomic unsigned runs[50], by_guest;
+} Party;
+
+/* The host's tasks last until the guest has had one, if there is room for it. */
+static bool party_task(void *context, size_t index, unsigned worker, Error *error) {
+    (void)error;
+    Party *party = context;
+    bool is_guest = pthread_equal(pthread_self(), party->guest);
+    CHECK(is_guest == (party->threads > 1 && worker == party->threads - 1));
+    party->by_guest += is_guest;
+    while (party->threads > 1 && !party->by_guest)
+        sched_yield();
+    party->runs[index]++;
+    return true;
+}
+
+static bool host_party(void *context, Error *error) {
+    Party *party = context;
+    bool done = true;
+    for (int round = 0; done && round < 20; round++)
+        done = lobby_for_each(&party->lobby, party_task, COUNT_OF(party->runs), party, party->threads, error);
+    lobby_set_open(&party->lobby, false);
+    return done;
+}
+
+static void a_guest_takes_the_last_threads_place(void) {
+    Error error;
+    for (unsigned threads = 1; threads <= 4; threads++) {
+        Party party = {LOBBY_INITIALIZER, threads, .guest = pthread_self()};
+        Errand errand = {0};
+        lobby_set_open(&party.lobby, true);
+        CHECK(errand_try_start(&errand, host_party, &party));
+        lobby_help(&party.lobby);
+        CHECK_OK(errand_finish(&errand, &error));
+        for (size_t i = 0; i < COUNT_OF(party.runs); i++)
+            CHECK(party.runs[i] == 20);
+    }
+}
+
 static void a_stash_gives_back_any_part_of_what_it_took(void) {
     static const size_t longest[] = {2, 100, 60 * KIB, 400 * KIB};
     Buffer all = {0}, fetched = {0};
@@ -184,6 +228,7 @@ const Test tests[] = {TEST(the_ascii_start_ends_at_the_first_other_byte),
                       TEST(each_kernel_agrees_with_a_plain_loop),
                       TEST(the_pool_keeps_order_and_reports_the_first_failure),
                       TEST(each_task_runs_once_and_the_first_failure_is_reported),
+                      TEST(a_guest_takes_the_last_threads_place),
                       TEST(a_stash_gives_back_any_part_of_what_it_took),
                       TEST(padded_texts_compare_and_hash_by_their_own_bytes_only),
                       {0}};
