@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -58,7 +59,8 @@ bool interrupt_wait(const Interrupt *interrupt, Deadline deadline) {
 }
 
 bool interrupt_count_read(const Interrupt *interrupt, uint64_t size, Error *error) {
-    const uint64_t between_looks = 2 * MIB, total = ((Interrupt *)interrupt)->bytes_read += size;
+    const uint64_t between_looks = 2 * MIB;
+    uint64_t total = atomic_fetch_add(&((Interrupt *)interrupt)->bytes_read, size) + size;
     return total % between_looks >= size || !interrupt_is_raised(interrupt) || error_canceled(error);
 }
 

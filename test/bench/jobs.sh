@@ -65,6 +65,8 @@ job 'write csv from parquet' events.parquet 'colscan @ | tuplecat -t csv' duckdb
 	polars "pl.scan_parquet('@').sink_csv(out)"
 job 'sort' events.csv "splitlines -f csv @ | colscan -s 'bytes, id' | tuplecat -t csv" \
 	duckdb "copy (from '@' order by bytes, id) to '/dev/stdout'" polars "pl.scan_csv('@').sort('bytes', 'id').sink_csv(out)"
+job 'sort two numbers' events.parquet "colscan @ -c 'id, latency' -s latency | tuplecat -t csv" \
+	duckdb "copy (select id, latency from '@' order by latency) to '/dev/stdout'"
 
 # query NAME OURS [SQL]: aggregates over Parquet, where reading costs least.
 query() {
@@ -86,6 +88,8 @@ done
 for each in 'quantile(latency, 0.99)' 'approx_quantile(latency, 0.99)' 'count(distinct client)' 'approx_count_distinct(client)' 'list(status)'; do
 	job "aggregate ${each%%(*} by path" events.parquet "colscan @ -g path -a '$each' | tuplecat" duckdb "select path, $each from '@' group by 1"
 done
+query 'aggregate all distinct' 'count(distinct id), count(distinct user)'
+job 'aggregate summary' events.parquet 'colscan @ --summary | tuplecat' duckdb "summarize from '@'"
 job 'aggregate many groups' events.parquet "colscan @ -g id -a 'sum(bytes) as b' -s 'b desc' -n 10 | tuplecat" \
 	duckdb "select id, sum(bytes) b from '@' group by 1 order by b desc limit 10"
 
