@@ -189,7 +189,7 @@ skips() {
 	local early=2026-03-01T01:00:00Z late=2026-03-01T05:00:00Z shape
 	for shape in '"time":"@","a":{"time":"#"}' '"a":{"b":1,"time":"#"},"time":"@"' '"a":"{" , "time" : "@"' \
 		'"time":"@","a":",\"time\":\"#\""' '"time":"@","a":["time"]' '"time":"@","uptime":"#"' '"time":"@","a\"time":"#"'; do
-		shape={${shape//@/$late}}
+		shape="{${shape//@/$late}}"
 		printf '%s\n' "${shape//#/$early}"
 	done >a.jsonl
 	for shape in 'time=@ a="b time=# c"' 'a="b time=#" time="@"' 'time=@ up_time=#' 'time=@ a.time=#' 'a=b"c time=@ d=time=#'; do
