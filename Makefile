@@ -1,5 +1,5 @@
 # tuplekit. The README lists the targets.
-VERSION := 0.3.0
+VERSION := 0.3.1
 TOOLS := splitlines colscan tuplecat tcompress
 
 BUILD ?= build

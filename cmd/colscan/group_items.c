@@ -28,11 +28,13 @@ size_t group_items_pair_memory(const GroupItems *items) {
     return items->counts.size + keys_memory(&items->values) + keys_memory(&items->pairs);
 }
 
-/* In the end the samples are copied, and the pairs with them. */
+/*
+ * Samples come with a pair for every twelve, so they fill at most about three quarters of a table. Their copy at the
+ * end then fits in the memory that spilled parts would have had.
+ */
 size_t group_items_memory(const GroupItems *items) {
-    size_t samples = items->samples.list.size;
-    samples += samples ? items->pairs.count * sizeof(Sample) : 0;
-    return group_items_pair_memory(items) + 2 * samples;
+    size_t listed = items->samples.list.size;
+    return group_items_pair_memory(items) + (listed ? listed + items->pairs.count * sizeof(Sample) : 0);
 }
 
 static bool settle(GroupItems *items, Error *error) {

@@ -97,7 +97,7 @@ static bool spill_pairs(Spill *spill, uint32_t aggregate, Error *error) {
 /* Samples are counted first, since each pair of group and value costs a record. */
 static bool count_samples(Spill *spill, uint32_t aggregate, Evaluator *evaluator) {
     GroupItems *items = &spill->table->columns[aggregate].items;
-    size_t room = spill->grouping->budget / spill->grouping->table_count / 2;
+    size_t room = spill->grouping->budget / spill->grouping->table_count / 4;
     Step step;
     while ((step = group_items_count_samples(items, evaluator)) == STEP_OK)
         if (group_items_pair_memory(items) > room && !spill_pairs(spill, aggregate, evaluator->error))
