@@ -55,3 +55,11 @@ repeat() {
 	echo a | zstd --long=31 >a.zst
 	refuses 1 'window' 'tcompress -dc a.zst'
 }
+
+@test "json_extract_string refuses the depth that json_valid does" {
+	local depth
+	for depth in 1023 1024; do echo "{\"a\":1,\"b\":$(repeat '[' $depth)$(repeat ']' $depth)}" >$depth.txt; done
+	gives "splitlines -f lines 1023.txt 1024.txt | colscan -c 'json_valid(line)' | tuplecat --no-header" true false
+	gives "splitlines -f lines 1023.txt | colscan -c \"json_extract_string(line, 'a')\" | tuplecat --no-header" 1
+	refuses 1 'is not valid JSON' "splitlines -f lines 1024.txt | colscan -c \"json_extract_string(line, 'a')\" | tuplecat"
+}

@@ -106,12 +106,12 @@ ALWAYS_INLINE const uint8_t *skip_key(const uint8_t *at, const uint8_t *end) {
 }
 
 /* Each round starts at a value, and passes over an opener, or else over a scalar and the closers after it. */
-const uint8_t *json_skip_value(const uint8_t *at, const uint8_t *end) {
+static const uint8_t *skip_value(const uint8_t *at, const uint8_t *end, size_t most_depth) {
     uint8_t closers[JSON_MAX_DEPTH];
     size_t depth = 0;
     for (at = json_skip_blanks(at, end); at < end; at = closers[depth - 1] == '}' ? skip_key(at, end) : at) {
         if (is_opener(*at)) {
-            if (depth == JSON_MAX_DEPTH)
+            if (depth == most_depth)
                 return NULL;
             closers[depth++] = closer_of(*at);
             at = json_skip_blanks(at + 1, end);
@@ -130,6 +130,8 @@ const uint8_t *json_skip_value(const uint8_t *at, const uint8_t *end) {
     }
     return NULL;
 }
+
+const uint8_t *json_skip_value(const uint8_t *at, const uint8_t *end) { return skip_value(at, end, JSON_MAX_DEPTH); }
 
 enum { HIGH_SURROGATES = 0xd800, LOW_SURROGATES = 0xdc00, SURROGATE_COUNT = 0x400, REPLACEMENT_CHARACTER = 0xfffd };
 
@@ -239,7 +241,7 @@ ALWAYS_INLINE bool take_item(JsonItems *items, Slice *key, Slice *value, bool ch
     if (at == end)
         return false;
     const uint8_t *value_end = !is_opener(*at) ? skip_scalar(at, end)
-                               : checks        ? json_skip_value(at, end)
+                               : checks        ? skip_value(at, end, JSON_MAX_DEPTH - 1)
                                                : pass_nested(at, end);
     if (!value_end)
         return false;
