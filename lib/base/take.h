@@ -6,11 +6,9 @@
 
 /* Takes the text before the next `stop`, and that byte too. */
 static inline Slice take_until(Slice *text, uint8_t stop) {
-    size_t size = 0;
-    while (size < text->size && text->data[size] != stop)
-        size++;
-    Slice taken = {text->data, size};
-    *text = slice_from(*text, MIN(size + 1, text->size));
+    const uint8_t *found = memchr(text->data, stop, text->size);
+    Slice taken = {text->data, found ? (size_t)(found - text->data) : text->size};
+    *text = slice_from(*text, taken.size + (found != NULL));
     return taken;
 }
 
