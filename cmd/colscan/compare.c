@@ -2,6 +2,7 @@
 #include "colscan/compare.h"
 
 #include "base/cpu.h"
+#include "base/hash.h"
 #include "base/scan.h"
 #include "tuple/order.h"
 
@@ -244,7 +245,7 @@ typedef struct {
     uint64_t sieve[64]; /* rules out most whole numbers without a search */
 } Members;
 
-static size_t sieve_place(Int128 integer) { return (uint64_t)integer * UINT64_C(0x9e3779b97f4a7c15) >> 52; }
+static size_t sieve_place(Int128 integer) { return hash_word((uint64_t)integer) >> 52; }
 
 static int compare_members(const void *a, const void *b) {
     const Value *x = a, *y = b;

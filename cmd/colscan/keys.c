@@ -379,8 +379,7 @@ void keys_append_pair(Keys *keys, uint32_t first, uint32_t second) {
     }
     add_entry(keys, (Entry){word, KIND_LONG, KIND_NULL});
     keys->used++;
-    if (keys->slots)
-        free(keys->slots);
+    free(keys->slots);
     keys->slots = NULL;
     keys->capacity = 0;
 }

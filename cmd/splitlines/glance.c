@@ -2,16 +2,10 @@
 
 #include "base/scan.h"
 
-void glance_free(Glance *glance) {
-    buffer_free(&glance->needle);
-    buffer_free(&glance->marks);
-    buffer_free(&glance->places);
-}
-
 /* Marks where the needle's first two bytes and a late one fit. NULL if memory is short. */
-static const uint64_t *mark_likely(Buffer *marks, Slice text, Slice needle) {
+static const uint64_t *mark_likely(Arena *arena, Slice text, Slice needle) {
     size_t words = scan_words(text.size), late = MIN(needle.size - 1, (size_t)63);
-    uint64_t *firsts = (void *)buffer_reserve(marks, 3 * words * sizeof *firsts);
+    uint64_t *firsts = ARENA_ARRAY(arena, uint64_t, 3 * words);
     if (!firsts)
         return NULL;
     uint64_t *seconds = firsts + words, *lates = seconds + words;
@@ -24,19 +18,20 @@ static const uint64_t *mark_likely(Buffer *marks, Slice text, Slice needle) {
 }
 
 /* If memory is short it finds nothing, which leaves the records to the parser. */
-const uint32_t *glance_find_key(Glance *glance, Sight sight, const char *before, const char *after) {
+const uint32_t *glance_find_key(const Glance *glance, Sight sight, const char *before, const char *after) {
     static const uint32_t nowhere = UINT32_MAX;
-    if (!glance->needle.size)
-        buffer_printf(&glance->needle, "%s%.*s%s", before, SLICE_ARGS(glance->key), after);
-    const Slice needle = buffer_slice(&glance->needle);
-    if (!sight.selection.count || needle.size != strlen(before) + glance->key.size + strlen(after) || needle.size < 2)
+    const Slice key = glance->key;
+    uint8_t *bytes = arena_allocate(glance->arena, strlen(before) + key.size + strlen(after));
+    if (!bytes || !key.size || !sight.selection.count)
         return &nowhere;
+    uint8_t *after_key = mempcpy(mempcpy(bytes, before, strlen(before)), key.data, key.size);
+    const Slice needle = slice_between(bytes, mempcpy(after_key, after, strlen(after)));
     Span first = sight.records[sight.selection.rows[0]];
     Span last = sight.records[sight.selection.rows[sight.selection.count - 1]];
     Slice text = {sight.text + first.start, last.start + last.size - first.start};
-    const uint64_t *likely = mark_likely(&glance->marks, text, needle);
+    const uint64_t *likely = mark_likely(glance->arena, text, needle);
     size_t most = likely ? scan_kernels()->count(likely, text.size) : 0, found = 0;
-    uint32_t *places = (void *)buffer_reserve(&glance->places, (most + 1 + SCAN_SLACK) * sizeof *places);
+    uint32_t *places = ARENA_ARRAY(glance->arena, uint32_t, most + 1 + SCAN_SLACK);
     if (!likely || !places)
         return &nowhere;
     scan_kernels()->list(likely, text.size / 64 + 1, first.start, places);

@@ -4,12 +4,12 @@
 
 #include "splitlines/log_text.h"
 
-/* What it remembers from one call to the next. Zero-initialise it and set `times.input` and `key`. */
+/* For one batch's records. Zero-initialise it, and set `times.input`, `key` and `arena`. */
 typedef struct {
     TimeReader times;
     WebDay day;
     Slice key; /* the time column's name */
-    Buffer needle, marks, places;
+    Arena *arena;
 } Glance;
 
 /* Records in padded text, in order. Each selected row gets its time in `seconds`, or NO_TIME to have it parsed. */
@@ -20,8 +20,6 @@ typedef struct {
     int64_t *seconds;
 } Sight;
 
-void glance_free(Glance *glance);
-
 /* For formats. Both are inlined, so that `read` can be too. */
 
 ALWAYS_INLINE void glance_at_each(Glance *glance, Sight sight, int64_t (*read)(Glance *glance, Slice record)) {
@@ -31,8 +29,8 @@ ALWAYS_INLINE void glance_at_each(Glance *glance, Sight sight, int64_t (*read)(G
     }
 }
 
-/* Where the key stands between `before` and `after`, in order, and then UINT32_MAX. Valid until the next call. */
-const uint32_t *glance_find_key(Glance *glance, Sight sight, const char *before, const char *after);
+/* Where the key stands between `before` and `after`, in order, and then UINT32_MAX. From the arena. */
+const uint32_t *glance_find_key(const Glance *glance, Sight sight, const char *before, const char *after);
 
 /*
  * For formats of keys and values. Of two equal keys the last counts, so `read` is given the last such place in the
@@ -41,16 +39,17 @@ const uint32_t *glance_find_key(Glance *glance, Sight sight, const char *before,
 ALWAYS_INLINE void glance_at_each_key(Glance *glance, Sight sight, const char *before, const char *after,
                                       int64_t (*read)(Glance *glance, Slice record, Slice key)) {
     const uint32_t *place = glance_find_key(glance, sight, before, after);
+    const size_t size = strlen(before) + glance->key.size + strlen(after);
     for (uint32_t i = 0; i < sight.selection.count; i++) {
         uint32_t row = sight.selection.rows[i];
         Span record = sight.records[row];
         size_t last = SIZE_MAX, end = (size_t)record.start + record.size;
-        while (*place + glance->needle.size <= end)
+        while (*place + size <= end)
             last = *place++;
-        sight.seconds[row] = last != SIZE_MAX && last >= record.start
-                                 ? read(glance, (Slice){sight.text + record.start, record.size},
-                                        (Slice){sight.text + last, glance->needle.size})
-                                 : NO_TIME;
+        sight.seconds[row] =
+            last != SIZE_MAX && last >= record.start
+                ? read(glance, (Slice){sight.text + record.start, record.size}, (Slice){sight.text + last, size})
+                : NO_TIME;
     }
 }
 

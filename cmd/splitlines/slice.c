@@ -72,17 +72,17 @@ bool slice_glance(Parser *parser, Error *error) {
     if (!seconds || !rows)
         return error_memory(error);
     bool glances = can_glance(input, parser->plan);
-    for (uint32_t row = glances && selection.count == parser->rows ? parser->rows : 0; row < parser->rows; row++)
-        seconds[row] = NO_TIME;
+    if (!glances || selection.count < parser->rows)
+        for (uint32_t row = 0; row < parser->rows; row++)
+            seconds[row] = NO_TIME;
     if (!glances)
         return true;
-    Glance glance = {{.input = input}, .key = parser->plan->inputs->fields[parser->plan->time_column].name};
+    Glance glance = {
+        {.input = input}, .key = parser->plan->inputs->fields[parser->plan->time_column].name, .arena = parser->arena};
     input->format->glance(&glance, (Sight){parser->text.data, parser->records, selection, seconds});
-    glance_free(&glance);
-    const uint64_t first = (uint64_t)settings->first_second, span = (uint64_t)settings->end_second - first;
     for (uint32_t i = 0; i < selection.count; i++) {
         uint32_t row = rows[count] = selection.rows[i];
-        count += (seconds[row] == NO_TIME) | ((uint64_t)seconds[row] - first < span);
+        count += seconds[row] == NO_TIME || slice_may_hold(settings, seconds[row], seconds[row]);
     }
     parser->selection = (Selection){rows, count};
     parser->has_candidates |= count > 0;

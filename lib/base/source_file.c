@@ -1,4 +1,5 @@
 /* The source at the bottom of every stack: a file, a pipe or a terminal. */
+#include "base/cpu.h"
 #include "base/file.h"
 #include "base/source.h"
 
@@ -8,7 +9,6 @@
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 typedef struct {
@@ -18,11 +18,7 @@ typedef struct {
     const Interrupt *interrupt;
 } FileSource;
 
-Deadline deadline_in(int milliseconds) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000 + milliseconds;
-}
+Deadline deadline_in(int milliseconds) { return cpu_microseconds(CLOCK_MONOTONIC) / 1000 + milliseconds; }
 
 bool interrupt_open(Interrupt *interrupt, int output, Error *error) {
     interrupt->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
