@@ -97,14 +97,17 @@
 }
 
 @test "--rm keeps a source that grows meanwhile, and a signal leaves nothing behind" {
+	# A sanitizer opens an unnamed file of its own, in another folder, before the program starts.
+	is_writing() { readlink "/proc/$1/fd/"* | grep -F "$(pwd -P)/" | grep -q deleted; }
 	generate access 40000 >log
 	tcompress -j 1 -C xz --rm log 2>message &
-	eventually "ls -l /proc/$!/fd | grep -q deleted"
+	eventually "is_writing $!"
 	echo more >>log
-	wait $! || grep -q 'it changed while it was read' message
+	wait $! || echo "status $?" >>message
+	gives 'cat message; tail -n 1 log' 'tcompress: log: not removed, as it changed while it was read' 'status 1' more
 	rm log.xz message
 	tcompress -j 1 -C xz --rm log &
-	eventually "ls -l /proc/$!/fd | grep -q deleted"
+	eventually "is_writing $!"
 	kill $!
 	wait $! || true
 	gives 'ls -A' log
