@@ -111,8 +111,9 @@ static bool add_to_sort(Engine *engine, unsigned lane, const BoundQuery *bound, 
             return false;
     }
     Batch output;
-    return !rows->count || (make_output(bound, evaluator, key_count, &output) &&
-                            sort_add_rows(&engine->sorter, lane, &output, keys, count, order, evaluator->error));
+    return !rows->count ||
+           (make_output(bound, evaluator, key_count, &output) &&
+            sort_add_rows(&engine->sorter, lane, &output, keys, count, order, evaluator->arena, evaluator->error));
 }
 
 static bool add_to_groups(Engine *engine, Worker *worker, uint64_t order) {

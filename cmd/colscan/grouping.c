@@ -39,10 +39,9 @@ void grouping_close(Grouping *grouping) {
 
 typedef struct {
     Grouping *grouping;
-    unsigned worker;
+    SortLane *lane;
     GroupTable *table;
     Value *keys;
-    Buffer stored;
 } Spill;
 
 /* Text that reads the same is one key, whatever its kind. */
@@ -51,27 +50,27 @@ static void append_identity(Buffer *out, Value value, Kind text_kind) {
     order_append_key(out, &value, false);
 }
 
-static void start_part(Spill *spill, uint32_t group, uint32_t part) {
-    spill->stored.size = 0;
-    buffer_extend(&spill->stored, RECORD_HEADER_SIZE);
+static Buffer *start_part(Spill *spill, uint32_t group, uint32_t part) {
+    Buffer *out = sorter_start_record(spill->lane);
     group_table_keys(spill->table, group, spill->keys);
     for (uint32_t k = 0; k < spill->table->key_count; k++) {
         Kind declared = spill->grouping->key_types[k].kind;
-        append_identity(&spill->stored, spill->keys[k], kind_is_text(declared) ? declared : KIND_UNTYPED);
+        append_identity(out, spill->keys[k], kind_is_text(declared) ? declared : KIND_UNTYPED);
     }
-    buffer_append_number(&spill->stored, __builtin_bswap16((uint16_t)part), 2);
+    buffer_append_number(out, __builtin_bswap16((uint16_t)part), 2);
+    return out;
 }
 
 static bool spill_states(Spill *spill, Evaluator *evaluator) {
     bool added = true;
     for (uint32_t group = 0; added && group < spill->table->count; group++) {
-        start_part(spill, group, 0);
-        size_t key_size = spill->stored.size - RECORD_HEADER_SIZE;
-        buffer_append_varint(&spill->stored, 0);
+        Buffer *out = start_part(spill, group, 0);
+        sorter_end_key(spill->lane);
+        buffer_append_varint(out, 0);
         for (uint32_t k = 0; k < spill->table->key_count; k++)
-            value_encode(&spill->stored, &spill->keys[k]);
-        group_table_save(spill->table, group, (Folding){.evaluator = evaluator}, &spill->stored);
-        added = sorter_add(&spill->grouping->parts, spill->worker, &spill->stored, key_size, evaluator->error);
+            value_encode(out, &spill->keys[k]);
+        group_table_save(spill->table, group, (Folding){.evaluator = evaluator}, out);
+        added = sorter_end_record(&spill->grouping->parts, spill->lane, evaluator->error);
     }
     return added;
 }
@@ -82,13 +81,13 @@ static bool spill_pairs(Spill *spill, uint32_t aggregate, Error *error) {
     for (uint32_t pair = 0, group, number; added && pair < items->pairs.count; pair++) {
         keys_pair(&items->pairs, pair, &group, &number);
         Value item = keys_value(&items->values, number);
-        start_part(spill, group, aggregate + 1);
-        append_identity(&spill->stored, item, KIND_STRING);
-        size_t key_size = spill->stored.size - RECORD_HEADER_SIZE;
-        buffer_append_varint(&spill->stored, aggregate + 1);
-        buffer_append_varint(&spill->stored, BUFFER_ITEMS(&items->counts, uint64_t)[pair]);
-        value_encode(&spill->stored, &item);
-        added = sorter_add(&spill->grouping->parts, spill->worker, &spill->stored, key_size, error);
+        Buffer *out = start_part(spill, group, aggregate + 1);
+        append_identity(out, item, KIND_STRING);
+        sorter_end_key(spill->lane);
+        buffer_append_varint(out, aggregate + 1);
+        buffer_append_varint(out, BUFFER_ITEMS(&items->counts, uint64_t)[pair]);
+        value_encode(out, &item);
+        added = sorter_end_record(&spill->grouping->parts, spill->lane, error);
     }
     group_items_clear_pairs(items);
     return added;
@@ -107,11 +106,11 @@ static bool count_samples(Spill *spill, uint32_t aggregate, Evaluator *evaluator
 
 bool grouping_spill(Grouping *grouping, unsigned worker, Evaluator *evaluator) {
     GroupTable *table = &grouping->tables[worker];
-    Spill spill = {grouping, worker, table, EVALUATOR_ARRAY(evaluator, Value, table->key_count), {0}};
+    Spill spill = {grouping, &grouping->parts.lanes[worker], table,
+                   EVALUATOR_ARRAY(evaluator, Value, table->key_count)};
     bool spilled = spill.keys && spill_states(&spill, evaluator);
     for (uint32_t i = 0; spilled && i < table->aggregate_count; i++)
         spilled = count_samples(&spill, i, evaluator) && spill_pairs(&spill, i, evaluator->error);
-    buffer_free(&spill.stored);
     group_table_clear(table);
     return spilled;
 }

@@ -1,89 +1,123 @@
-/* A radix sort from the most significant byte, which jumps over the bytes that a bucket's keys share. */
+/* A radix sort from the most significant bit, which jumps over the bits that a bucket's keys share. */
 #include "colscan/sorter.h"
 
-enum { FEW = 24, PREFIX = 16 };
+enum { FEW = 24, PREFIX = 16, MOST_DIGIT_BITS = 10 };
 
-SortEntry sort_entry(const uint8_t *record, size_t depth) {
-    Slice key = record_at(record).key;
-    key = slice_from(key, MIN(depth, key.size));
-    uint64_t low = key.size > 8 ? load_short(key.data + 8, key.size - 8) : 0;
-    return (SortEntry){slice_leading_bytes(key), __builtin_bswap64(low), record};
+/* Entries pass back and forth between their home and a spare array. */
+typedef struct {
+    SortEntry *entries, *other, *home;
+    size_t count;
+} Bucket;
+
+static Bucket part_of(Bucket whole, size_t start, size_t count) {
+    return (Bucket){whole.entries + start, whole.other + start, whole.home + start, count};
 }
 
-static void insertion_sort(SortEntry *entries, size_t count) {
-    for (size_t i = 1; i < count; i++) {
-        SortEntry moved = entries[i];
+static inline Uint128 prefix_of(const SortEntry *entry) { return (Uint128)entry->high << 64 | entry->low; }
+
+static void insert_at_home(Bucket bucket) {
+    for (size_t i = 0; i < bucket.count; i++) {
+        SortEntry moved = bucket.entries[i];
         size_t at = i;
-        for (; at && sort_comes_before(&moved, &entries[at - 1]); at--)
-            entries[at] = entries[at - 1];
-        entries[at] = moved;
+        for (; at && sort_comes_before(&moved, &bucket.home[at - 1]); at--)
+            bucket.home[at] = bucket.home[at - 1];
+        bucket.home[at] = moved;
     }
 }
 
-static void reload(SortEntry *entries, size_t count, size_t depth) {
-    for (size_t i = 0; i < count; i++) {
-        __builtin_prefetch(entries[MIN(i + 8, count - 1)].record + depth);
-        entries[i] = sort_entry(entries[i].record, depth);
+static void reload(Bucket bucket, size_t depth) {
+    for (size_t i = 0; i < bucket.count; i++) {
+        __builtin_prefetch(bucket.entries[MIN(i + 16, bucket.count - 1)].record + depth);
+        bucket.entries[i] = sort_entry(bucket.entries[i].record, depth);
     }
 }
 
-static inline uint8_t byte_at(const SortEntry *entry, unsigned index) {
-    return (uint8_t)((index < 8 ? entry->high : entry->low) >> (56 - index % 8 * 8));
+/* Rows come in their order and the sort is stable, so those with equal values are found to be sorted already. */
+static bool is_rising(Bucket bucket) {
+    size_t i = 1;
+    while (i < bucket.count && prefix_of(&bucket.entries[i - 1]) < prefix_of(&bucket.entries[i]))
+        i++;
+    return i == bucket.count;
 }
 
-/* The first of the sixteen bytes in which any entries differ, or PREFIX. */
-static unsigned first_difference(const SortEntry *entries, size_t count) {
+/* How many of the prefixes' low bits are not the same in all. */
+static int count_open_bits(Bucket bucket) {
     uint64_t high = 0, low = 0;
-    for (size_t i = 1; i < count; i++) {
-        high |= entries[i].high ^ entries[0].high;
-        low |= entries[i].low ^ entries[0].low;
+    for (size_t i = 1; i < bucket.count; i++) {
+        high |= bucket.entries[i].high ^ bucket.entries[0].high;
+        low |= bucket.entries[i].low ^ bucket.entries[0].low;
     }
-    return high ? (unsigned)__builtin_clzll(high) / 8 : low ? 8 + (unsigned)__builtin_clzll(low) / 8 : PREFIX;
+    return high ? 128 - __builtin_clzll(high) : low ? 64 - __builtin_clzll(low) : 0;
 }
 
-/* Leaves in ends[b] where bucket b ends. */
-static void distribute(SortEntry *entries, SortEntry *spare, size_t count, unsigned index, size_t *ends) {
-    memset(ends, 0, 256 * sizeof *ends);
+/* Moves the entries to the other array, and leaves in ends[d] where those with the digit d end. */
+static void distribute(Bucket *bucket, int shift, size_t digits, size_t *ends) {
+    SortEntry *from = bucket->entries, *to = bucket->other;
+    const size_t count = bucket->count;
+    memset(ends, 0, digits * sizeof *ends);
     for (size_t i = 0; i < count; i++)
-        ends[byte_at(&entries[i], index)]++;
-    for (size_t bucket = 0, start = 0; bucket < 256; bucket++) {
-        size_t size = ends[bucket];
-        ends[bucket] = start;
+        ends[(size_t)(prefix_of(&from[i]) >> shift) & (digits - 1)]++;
+    for (size_t digit = 0, start = 0; digit < digits; digit++) {
+        size_t size = ends[digit];
+        ends[digit] = start;
         start += size;
     }
-    for (size_t i = 0; i < count; i++)
-        spare[ends[byte_at(&entries[i], index)]++] = entries[i];
-    memcpy(entries, spare, count * sizeof *entries);
+    for (size_t i = 0; i < count; i++) {
+        SortEntry *place = &to[ends[(size_t)(prefix_of(&from[i]) >> shift) & (digits - 1)]++];
+        __builtin_prefetch(place + 4, 1);
+        *place = from[i];
+    }
+    bucket->entries = to;
+    bucket->other = from;
 }
 
-/* The entries hold their keys' bytes from `depth` on. The largest bucket is looped on, which bounds the recursion. */
-static void sort_from(SortEntry *entries, SortEntry *spare, size_t count, size_t depth) {
-    while (count > FEW) {
-        unsigned index = first_difference(entries, count);
-        if (index == PREFIX) {
-            depth += PREFIX;
-            if (record_at(entries[0].record).key.size <= depth)
-                return;
-            reload(entries, count, depth);
+static void sort_from(Bucket bucket, size_t depth);
+
+/* Sorts all parts but the largest, which it returns: that bounds the recursion. */
+static Bucket split(Bucket bucket, int open_bits, size_t depth) {
+    const int bits = MIN(MIN(63 - __builtin_clzll(bucket.count), MOST_DIGIT_BITS), open_bits);
+    size_t ends[1 << MOST_DIGIT_BITS];
+    distribute(&bucket, open_bits - bits, (size_t)1 << bits, ends);
+    Bucket largest = part_of(bucket, 0, 0);
+    for (size_t digit = 0, start = 0; start < bucket.count; start = ends[digit++]) {
+        Bucket part = part_of(bucket, start, ends[digit] - start);
+        if (part.count <= FEW) {
+            insert_at_home(part);
+        } else {
+            sort_from(part.count > largest.count ? largest : part, depth);
+            largest = part.count > largest.count ? part : largest;
+        }
+    }
+    return largest;
+}
+
+/* The entries hold their keys' bytes from `depth` on. At depth 0 they do so afterwards too. */
+static void sort_from(Bucket bucket, size_t depth) {
+    Bucket tied = {0};
+    SortEntry shared = {0};
+    while (bucket.count > FEW && !is_rising(bucket)) {
+        int open_bits = count_open_bits(bucket);
+        if (open_bits) {
+            bucket = split(bucket, open_bits, depth);
             continue;
         }
-        size_t ends[256], largest = 0, largest_start = 0;
-        distribute(entries, spare, count, index, ends);
-        for (size_t bucket = 0, start = 0; bucket < 256; start = ends[bucket++]) {
-            size_t size = ends[bucket] - start, from = start;
-            if (size > largest) {
-                from = largest_start;
-                size = largest;
-                largest = ends[bucket] - start;
-                largest_start = start;
-            }
-            if (size > 1)
-                sort_from(entries + from, spare, size, depth);
+        if (!depth) {
+            tied = bucket;
+            shared = bucket.entries[0];
         }
-        entries += largest_start;
-        count = largest;
+        depth += PREFIX;
+        if (record_at(bucket.entries[0].record).key.size <= depth)
+            break;
+        reload(bucket, depth);
     }
-    insertion_sort(entries, count);
+    if (bucket.count <= FEW)
+        insert_at_home(bucket);
+    else if (bucket.entries != bucket.home)
+        memcpy(bucket.home, bucket.entries, bucket.count * sizeof *bucket.home);
+    for (size_t i = 0; i < tied.count; i++)
+        tied.home[i] = (SortEntry){shared.high, shared.low, tied.home[i].record};
 }
 
-void sort_entries(SortEntry *entries, SortEntry *spare, size_t count) { sort_from(entries, spare, count, 0); }
+void sort_entries(SortEntry *entries, SortEntry *spare, size_t count) {
+    sort_from((Bucket){entries, spare, entries, count}, 0);
+}

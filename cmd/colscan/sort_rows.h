@@ -11,8 +11,8 @@ typedef struct {
 } SortKey;
 
 /* Rows with equal keys keep the order of `order` plus their row number. */
-bool sort_add_rows(Sorter *sorter, unsigned lane, const Batch *batch, const SortKey *keys, size_t key_count,
-                   uint64_t order, Error *error);
+bool sort_add_rows(Sorter *sorter, unsigned index, Batch *batch, const SortKey *keys, size_t key_count, uint64_t order,
+                   Arena *arena, Error *error);
 /* Narrows the selection to the rows whose first key could still be within the sorter's limit. */
 bool sort_drop_hopeless(const Sorter *sorter, unsigned lane, SortKey *first, Selection *rows, Arena *arena,
                         Error *error);

@@ -7,11 +7,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { WRITE_SIZE = 256 * 1024, READ_SIZE = 128 * 1024, MOST_RUNS = 128, LOOK_AHEAD = 20, USUAL_RECORD = 256 };
+enum { WRITE_SIZE = 256 * 1024, READ_SIZE = 128 * 1024, MOST_RUNS = 128, LOOK_AHEAD = 20 };
+enum { FRESH_SIZE = 8 * 1024 };
 
 /* Sorted records: a lane's in memory, or a run in a file. */
 typedef struct {
     const SortEntry *next, *end;
+    size_t usual_size;
     int file;
     uint64_t offset, file_end;
     Buffer bytes;
@@ -26,9 +28,9 @@ struct SortMerge {
 };
 
 bool sorter_open(Sorter *sorter, unsigned lanes, size_t budget, uint64_t limit, Error *error) {
-    *sorter = (Sorter){calloc(lanes, sizeof(SortLane)), lanes, budget / lanes, limit, NULL};
+    *sorter = (Sorter){aligned_alloc(_Alignof(SortLane), lanes * sizeof(SortLane)), lanes, budget / lanes, limit, NULL};
     for (unsigned i = 0; sorter->lanes && i < lanes; i++)
-        sorter->lanes[i].file = -1;
+        sorter->lanes[i] = (SortLane){.file = -1};
     return sorter->lanes || error_memory(error);
 }
 
@@ -61,11 +63,11 @@ static bool write_record(SortLane *lane, Buffer *pending, const uint8_t *stored,
 
 static bool spill(SortLane *lane, Error *error) {
     const SortEntry *entries = BUFFER_ITEMS(&lane->entries, SortEntry);
-    size_t count = BUFFER_COUNT(&lane->entries, SortEntry);
+    size_t count = BUFFER_COUNT(&lane->entries, SortEntry), usual_size = sorter_usual_size(lane);
     Buffer pending = {0};
     bool written = sort_lane(lane, error);
     for (size_t i = 0; written && i <= count; i++) {
-        __builtin_prefetch(entries[MIN(i + LOOK_AHEAD, count - 1)].record);
+        record_prefetch(entries[MIN(i + LOOK_AHEAD, count - 1)].record, usual_size);
         written = write_record(lane, &pending, i < count ? entries[i].record : NULL, error);
     }
     buffer_free(&pending);
@@ -74,18 +76,27 @@ static bool spill(SortLane *lane, Error *error) {
     return written;
 }
 
-static bool store(SortLane *lane, const uint8_t *stored, Error *error) {
-    size_t size = record_size(stored);
+/* Takes stored records that lie end to end. */
+static bool store(SortLane *lane, Slice records, Error *error) {
     /* A record is read only once, which does not repay a huge page that a virtual machine must get from its host. */
     lane->records.avoids_huge_pages = true;
-    uint8_t *copy = arena_allocate(&lane->records, size);
-    SortEntry *entry = copy ? buffer_extend(&lane->entries, sizeof *entry) : NULL;
-    if (!entry)
+    uint8_t *copy = arena_allocate(&lane->records, records.size);
+    if (!copy)
         return error_memory(error);
-    *entry = sort_entry(memcpy(copy, stored, size), 0);
-    lane->bytes += round_up(size, 8) + 2 * sizeof *entry;
+    memcpy(copy, records.data, records.size);
+    for (size_t at = 0; at < records.size; at += record_size(records.data + at)) {
+        SortEntry *entry = buffer_extend(&lane->entries, sizeof *entry);
+        if (!entry)
+            return error_memory(error);
+        *entry = sort_entry(records.data + at, 0);
+        entry->record = copy + at;
+    }
+    lane->bytes += records.size;
     return true;
 }
+
+/* Sorting takes a second array of entries. */
+static size_t lane_memory(const SortLane *lane) { return lane->bytes + 2 * lane->entries.size; }
 
 /* Keeps only the first `limit` records, the last of which then turns later ones away. */
 static bool trim(SortLane *lane, size_t limit, Error *error) {
@@ -98,7 +109,7 @@ static bool trim(SortLane *lane, size_t limit, Error *error) {
     buffer_append(&lane->bound, entries[limit - 1].record, record_size(entries[limit - 1].record));
     bool kept = buffer_check(&lane->bound, error);
     for (size_t i = 0; kept && i < limit; i++)
-        kept = store(lane, entries[i].record, error);
+        kept = store(lane, (Slice){entries[i].record, record_size(entries[i].record)}, error);
     arena_free(&old);
     return kept;
 }
@@ -110,18 +121,25 @@ bool sorter_bound(const Sorter *sorter, unsigned lane, Record *bound) {
     return stored->size;
 }
 
-bool sorter_add(Sorter *sorter, unsigned index, Buffer *stored, size_t key_size, Error *error) {
-    SortLane *lane = &sorter->lanes[index];
-    if (!buffer_check(stored, error))
+static bool store_fresh(SortLane *lane, Error *error) {
+    Slice fresh = buffer_slice(&lane->fresh);
+    lane->fresh.size = 0;
+    return !fresh.size || store(lane, fresh, error);
+}
+
+bool sorter_end_record(const Sorter *sorter, SortLane *lane, Error *error) {
+    if (!buffer_check(&lane->fresh, error))
         return false;
-    store32(stored->data, (uint32_t)key_size);
-    store32(stored->data + 4, (uint32_t)(stored->size - RECORD_HEADER_SIZE - key_size));
-    if (!store(lane, stored->data, error))
+    store32(lane->fresh.data + lane->start, (uint32_t)(lane->key_end - lane->start - RECORD_HEADER_SIZE));
+    store32(lane->fresh.data + lane->start + 4, (uint32_t)(lane->fresh.size - lane->key_end));
+    if (lane->fresh.size < FRESH_SIZE)
+        return true;
+    if (!store_fresh(lane, error))
         return false;
     size_t count = BUFFER_COUNT(&lane->entries, SortEntry), limit = MAX(sorter->limit, 1);
-    if (count / 2 >= limit && (count >= 256 || lane->bytes > sorter->lane_budget / 2) && !trim(lane, limit, error))
+    if (count / 2 >= limit && !trim(lane, limit, error))
         return false;
-    return lane->bytes <= sorter->lane_budget || spill(lane, error);
+    return lane_memory(lane) <= sorter->lane_budget || spill(lane, error);
 }
 
 /* Makes sure that the run's buffer has `size` unread bytes. */
@@ -140,15 +158,18 @@ static bool fetch(Run *run, size_t size, Error *error) {
     return true;
 }
 
+static inline Step advance_in_memory(Run *run) {
+    if (run->next == run->end)
+        return STEP_END;
+    run->head = *run->next++;
+    return STEP_OK;
+}
+
 static Step advance(Run *run, Error *error) {
     if (run->file < 0) {
-        if (run->next == run->end)
-            return STEP_END;
-        const uint8_t *ahead = run->next[MIN(LOOK_AHEAD, run->end - run->next - 1)].record;
-        for (size_t at = 0; at < USUAL_RECORD; at += 64)
-            __builtin_prefetch(ahead + at);
-        run->head = sort_entry(run->next++->record, 0);
-        return STEP_OK;
+        if (run->end - run->next > LOOK_AHEAD)
+            record_prefetch(run->next[LOOK_AHEAD].record, run->usual_size);
+        return advance_in_memory(run);
     }
     if (run->used == run->bytes.size && run->offset == run->file_end)
         return STEP_END;
@@ -199,6 +220,22 @@ Step sorter_next(Sorter *sorter, const uint8_t **stored, Error *error) {
     return merge->count ? STEP_OK : STEP_END;
 }
 
+size_t sorter_take(Sorter *sorter, const uint8_t **stored, size_t most) {
+    SortMerge *merge = sorter->merge;
+    size_t count = 0;
+    for (; count < most && merge->count; sift_down(merge, 0)) {
+        Run *run = merge->heap[0];
+        stored[count++] = run->head.record;
+        /* Keys that start alike are compared in their records. */
+        if (run->end - run->next > LOOK_AHEAD && run->next[LOOK_AHEAD].low == run->next[LOOK_AHEAD - 1].low &&
+            run->next[LOOK_AHEAD].high == run->next[LOOK_AHEAD - 1].high)
+            record_prefetch(run->next[LOOK_AHEAD].record, 1);
+        if (advance_in_memory(run) == STEP_END)
+            merge->heap[0] = merge->heap[--merge->count];
+    }
+    return count;
+}
+
 bool sorter_is_in_memory(const Sorter *sorter) {
     for (unsigned i = 0; i < sorter->lane_count; i++)
         if (sorter->lanes[i].file >= 0)
@@ -208,7 +245,7 @@ bool sorter_is_in_memory(const Sorter *sorter) {
 
 bool sorter_is_empty(const Sorter *sorter) {
     for (unsigned i = 0; i < sorter->lane_count; i++)
-        if (sorter->lanes[i].bytes)
+        if (sorter->lanes[i].bytes || sorter->lanes[i].fresh.size)
             return false;
     return sorter_is_in_memory(sorter);
 }
@@ -243,6 +280,8 @@ static bool sort_one_lane(void *sorter, size_t lane, unsigned worker, Error *err
 bool sorter_finish(Sorter *sorter, Error *error) {
     size_t runs = 0, bytes = 0;
     for (unsigned i = 0; i < sorter->lane_count; i++) {
+        if (!store_fresh(&sorter->lanes[i], error))
+            return false;
         runs += 1 + BUFFER_COUNT(&sorter->lanes[i].runs, uint64_t);
         bytes += sorter->lanes[i].bytes;
     }
@@ -260,8 +299,8 @@ bool sorter_finish(Sorter *sorter, Error *error) {
         for (size_t i = 0; i < BUFFER_COUNT(&lane->runs, uint64_t); i++)
             merge->runs[merge->run_count++] =
                 (Run){.file = lane->file, .offset = i ? ends[i - 1] : 0, .file_end = ends[i]};
-        merge->runs[merge->run_count++] =
-            (Run){.next = (const void *)entries.data, .end = (const void *)(entries.data + entries.size), .file = -1};
+        merge->runs[merge->run_count++] = (Run){(const void *)entries.data, (const void *)(entries.data + entries.size),
+                                                sorter_usual_size(lane), .file = -1};
     }
     return merge_runs(sorter, error);
 }
@@ -277,6 +316,7 @@ void sorter_close(Sorter *sorter) {
     for (unsigned i = 0; sorter->lanes && i < sorter->lane_count; i++) {
         SortLane *lane = &sorter->lanes[i];
         arena_free(&lane->records);
+        buffer_free(&lane->fresh);
         buffer_free(&lane->entries);
         buffer_free(&lane->bound);
         buffer_free(&lane->runs);

@@ -21,6 +21,13 @@ static inline size_t record_size(const uint8_t *stored) {
     return RECORD_HEADER_SIZE + (size_t)load32(stored) + load32(stored + 4);
 }
 
+/* Its own size would take a cache miss to learn. */
+static inline void record_prefetch(const uint8_t *stored, size_t usual_size) {
+    for (size_t at = 0; at < MIN(usual_size, (size_t)512); at += 64)
+        __builtin_prefetch(stored + at);
+    __builtin_prefetch(stored + MIN(usual_size + 32, (size_t)512));
+}
+
 /* Sixteen bytes of the key as numbers, so that most comparisons never fetch the record. */
 typedef struct {
     uint64_t high, low;
@@ -33,12 +40,21 @@ static inline bool sort_comes_before(const SortEntry *a, const SortEntry *b) {
     return slice_compare(record_at(a->record).key, record_at(b->record).key) < 0;
 }
 
-SortEntry sort_entry(const uint8_t *record, size_t depth);
+/* Takes the key's bytes from `depth` on. */
+static inline SortEntry sort_entry(const uint8_t *record, size_t depth) {
+    Slice key = record_at(record).key;
+    key = slice_from(key, MIN(depth, key.size));
+    uint64_t low = key.size > 8 ? load_short(key.data + 8, key.size - 8) : 0;
+    return (SortEntry){slice_leading_bytes(key), __builtin_bswap64(low), record};
+}
+
 /* No key may be a proper prefix of another. `spare` has room for `count` entries. */
 void sort_entries(SortEntry *entries, SortEntry *spare, size_t count);
 
 /* One thread's records. */
 typedef struct {
+    _Alignas(64) Buffer fresh; /* the latest, which are stored many at a time */
+    size_t start, key_end;     /* of the one being written there */
     Arena records;
     Buffer entries;
     size_t bytes;
@@ -47,6 +63,11 @@ typedef struct {
     uint64_t file_size;
     Buffer runs; /* uint64_t: where each run in the file ends */
 } SortLane;
+
+/* The mean of the records in memory. */
+static inline size_t sorter_usual_size(const SortLane *lane) {
+    return lane->bytes / MAX(BUFFER_COUNT(&lane->entries, SortEntry), 1U);
+}
 
 typedef struct SortMerge SortMerge;
 
@@ -61,15 +82,34 @@ typedef struct {
 bool sorter_open(Sorter *sorter, unsigned lanes, size_t budget, uint64_t limit, Error *error);
 void sorter_close(Sorter *sorter);
 
-/* `stored` is a record whose header is still to be filled, with a key of `key_size` bytes. */
-bool sorter_add(Sorter *sorter, unsigned lane, Buffer *stored, size_t key_size, Error *error);
+/* Append a record's key to the buffer that this returns, end the key, append the payload, and end the record. */
+static inline Buffer *sorter_start_record(SortLane *lane) {
+    lane->start = lane->fresh.size;
+    buffer_extend(&lane->fresh, RECORD_HEADER_SIZE);
+    return &lane->fresh;
+}
+
+/* False: the key is past the lane's bound, and the record is dropped. */
+static inline bool sorter_end_key(SortLane *lane) {
+    lane->key_end = lane->fresh.size;
+    if (!lane->bound.size || lane->fresh.failed ||
+        slice_compare(slice_from(buffer_slice(&lane->fresh), lane->start + RECORD_HEADER_SIZE),
+                      record_at(lane->bound.data).key) <= 0)
+        return true;
+    lane->fresh.size = lane->start;
+    return false;
+}
+
+bool sorter_end_record(const Sorter *sorter, SortLane *lane, Error *error);
 /* False if the lane has no bound yet. */
 bool sorter_bound(const Sorter *sorter, unsigned lane, Record *bound);
 
 /* Ends the adding, and sorts the lanes in parallel. */
 bool sorter_finish(Sorter *sorter, Error *error);
-/* Gives a stored record, which lasts until the next call, or as long as the sorter if sorter_is_in_memory. */
+/* Gives a stored record, which lasts until the next call. */
 Step sorter_next(Sorter *sorter, const uint8_t **stored, Error *error);
+/* Instead, if sorter_is_in_memory: gives up to `most` without fetching them. They last as long as the sorter. */
+size_t sorter_take(Sorter *sorter, const uint8_t **stored, size_t most);
 bool sorter_is_in_memory(const Sorter *sorter);
 bool sorter_is_empty(const Sorter *sorter);
 

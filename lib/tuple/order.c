@@ -17,8 +17,10 @@ enum {
     MAGNITUDE_LIMIT = 32,
 };
 
-/* How a number's spelling compares with the plain spelling of the same integer. */
-enum { SPELLED_LOWER, SPELLED_PLAIN, SPELLED_HIGHER };
+/* What follows a chunk of digits: more of them, or how the spelling compares with the same integer's plain one. */
+typedef enum { SPELLED_LOWER, SPELLED_PLAIN, SPELLED_HIGHER, MORE_DIGITS } Sequel;
+
+enum { CHUNK_DIGITS = 9, CHUNK_LIMIT = 1000000000, WORD_DIGITS = 2 * CHUNK_DIGITS };
 
 static void invert(Buffer *out, size_t from) {
     for (size_t i = from; i < out->size; i++)
@@ -30,46 +32,71 @@ static void append_text(Buffer *out, Slice text) {
     uint8_t *to = buffer_reserve(out, 2 * text.size + 1);
     if (!to)
         return;
-    for (size_t i = 0; i < text.size; i++) {
-        if (UNLIKELY(text.data[i] <= 1)) {
+    for (size_t at = 0; at < text.size;) {
+        Bytes bytes = *(const Bytes *)(text.data + at);
+        size_t plain = MIN(bytes_first_set((Bytes)(bytes <= 1)), text.size - at);
+        *(Bytes *)to = bytes;
+        to += plain;
+        at += plain;
+        if (at < text.size && UNLIKELY(plain < sizeof bytes)) {
             *to++ = 1;
-            *to++ = text.data[i] + 1;
-        } else {
-            *to++ = text.data[i];
+            *to++ = text.data[at++] + 1;
         }
     }
     *to = 0;
     buffer_end_at(out, to + 1);
 }
 
-/* The magnitude, then the digits in pairs, with a low bit that says whether more follow. */
-static void append_significand(Buffer *out, const Significand *digits, bool negative) {
-    uint8_t *rank = buffer_reserve(out, 10 + digits->count / 2), *to = rank;
-    if (!rank)
+static inline uint8_t number_rank(int64_t magnitude, bool is_zero, bool negative) {
+    int distance = is_zero ? 0 : (int)(1 + MAGNITUDE_LIMIT + magnitude);
+    return (uint8_t)(RANK_ZERO + (negative ? -distance : distance));
+}
+
+/* More digits make a negative number smaller, so there they sort before the spellings. */
+static inline uint8_t *put_chunk(uint8_t *to, uint32_t digits, bool negative, Sequel sequel) {
+    store32(to, __builtin_bswap32((negative ? CHUNK_LIMIT - digits : digits) * 4 + (sequel + negative) % 4));
+    return to + 4;
+}
+
+/* The magnitude, then the digits in chunks. Zero has one chunk. */
+static void append_significand(Buffer *out, const Significand *digits, bool negative, Sequel spelling) {
+    uint8_t *to = buffer_reserve(out, 16 + digits->count / 2);
+    if (!to)
         return;
     int64_t clamped = MIN(MAX(digits->magnitude, -MAGNITUDE_LIMIT), MAGNITUDE_LIMIT);
-    int distance = digits->count ? (int)(1 + MAGNITUDE_LIMIT + clamped) : 0;
-    uint8_t flip = negative ? 0xff : 0;
-    *to++ = (uint8_t)(RANK_ZERO + (negative ? -distance : distance));
+    negative &= digits->count > 0;
+    *to++ = number_rank(clamped, !digits->count, negative);
     if (digits->count && (clamped == MAGNITUDE_LIMIT || clamped == -MAGNITUDE_LIMIT)) {
         store64(to, __builtin_bswap64((uint64_t)digits->magnitude ^ UINT64_C(1) << 63) ^ (0 - (uint64_t)negative));
         to += 8;
     }
-    for (size_t i = 0; i < digits->count; i += 2) {
-        unsigned pair =
-            10U * significand_digit(digits, i) + (i + 1 < digits->count ? significand_digit(digits, i + 1) : 0);
-        *to++ = (uint8_t)(2 * pair + (i + 2 < digits->count)) ^ flip;
+    for (size_t first = 0; !first || first < digits->count; first += CHUNK_DIGITS) {
+        uint32_t chunk = 0;
+        for (size_t i = first; i < first + CHUNK_DIGITS; i++)
+            chunk = 10 * chunk + (i < digits->count ? significand_digit(digits, i) : 0);
+        to = put_chunk(to, chunk, negative, first + CHUNK_DIGITS < digits->count ? MORE_DIGITS : spelling);
     }
     buffer_end_at(out, to);
 }
 
-/* For digits without a leading zero, or "0". */
-static void append_plain_integer(Buffer *out, Slice text, bool negative) {
-    Significand digits = {{text, {text.data, 0}}, text.size, (int64_t)text.size};
-    while (digits.count && text.data[digits.count - 1] == '0')
-        digits.count--;
-    append_significand(out, &digits, negative);
-    buffer_append_byte(out, SPELLED_PLAIN);
+static inline bool fits_word(Int128 unscaled, unsigned scale) {
+    return unscaled > -number_powers[WORD_DIGITS] && unscaled < number_powers[WORD_DIGITS] && scale <= WORD_DIGITS;
+}
+
+/* The same key without going through text, for a number that fits_word. */
+static inline void append_word(Buffer *out, int64_t unscaled, unsigned scale, Sequel spelling) {
+    uint8_t *to = buffer_reserve(out, 16);
+    if (!to)
+        return;
+    const bool negative = unscaled < 0;
+    const int64_t size = negative ? -unscaled : unscaled;
+    int count = (64 - __builtin_clzll((uint64_t)size | 1)) * 1233 >> 12; /* times the logarithm of 2 */
+    count += size >= number_powers[count];
+    uint64_t digits = (uint64_t)(size * number_powers[WORD_DIGITS - count]);
+    uint32_t rest = (uint32_t)(digits % CHUNK_LIMIT);
+    *to++ = number_rank(count - (int)scale, !size, negative);
+    to = put_chunk(to, (uint32_t)(digits / CHUNK_LIMIT), negative, rest ? MORE_DIGITS : spelling);
+    buffer_end_at(out, rest ? put_chunk(to, rest, negative, spelling) : to);
 }
 
 /* How the text compares with the plain spelling of its integer. Higher if it has none. */
@@ -90,24 +117,30 @@ static int compare_with_plain(const Significand *digits, bool negative, Slice te
     return COMPARE(text.size, size);
 }
 
-static void append_spelling(Buffer *out, const Significand *digits, bool negative, Slice text) {
-    int order = compare_with_plain(digits, negative, text);
-    buffer_append_byte(out, (uint8_t)(SPELLED_PLAIN + order));
-    if (order)
+/* Without a needless zero in front, a number is spelled plainly unless it has a point. */
+static bool append_usual_numeral(Buffer *out, Slice text) {
+    int64_t unscaled;
+    unsigned scale;
+    if (!number_parse_plain(text.data, text.size, &unscaled, &scale))
+        return false;
+    const uint8_t *first = text.data + (text.data[0] == '-');
+    if (*first == '0' && text.size > 1 && (!unscaled || !scale || first[1] != '.'))
+        return false;
+    append_word(out, unscaled, scale, scale ? SPELLED_HIGHER : SPELLED_PLAIN);
+    if (scale)
         append_text(out, text);
+    return true;
 }
 
-static bool append_untyped_number(Buffer *out, Slice text) {
-    if (text.size - 1 < 8 && text.data[0] != '0' && number_parse_short(text.data, text.size) >= 0) {
-        append_plain_integer(out, text, false);
-        return true;
-    }
+static bool append_numeral(Buffer *out, Slice text) {
     Numeral numeral;
     if (!numeral_parse(text, &numeral))
         return false;
     Significand digits = numeral_significand(&numeral);
-    append_significand(out, &digits, numeral.negative);
-    append_spelling(out, &digits, numeral.negative, text);
+    int order = compare_with_plain(&digits, numeral.negative, text);
+    append_significand(out, &digits, numeral.negative, (Sequel)(SPELLED_PLAIN + order));
+    if (order)
+        append_text(out, text);
     return true;
 }
 
@@ -125,15 +158,10 @@ static void append_number(Buffer *out, const Value *number) {
         text = slice_between(room, number_put_real(room, number->real, false));
     else if (!number->wide)
         text = slice_between(room, number_put_exact(room, number->integer, number->scale));
-    if (!real && !number->wide && !number->scale) {
-        append_plain_integer(out, slice_from(text, number->integer < 0), number->integer < 0);
-        return;
-    }
     Numeral numeral;
     numeral_parse(text, &numeral);
     Significand digits = numeral_significand(&numeral);
-    append_significand(out, &digits, numeral.negative);
-    buffer_append_byte(out, SPELLED_PLAIN);
+    append_significand(out, &digits, numeral.negative, SPELLED_PLAIN);
 }
 
 static void append_time(Buffer *out, const Value *value) {
@@ -146,9 +174,11 @@ static void append_time(Buffer *out, const Value *value) {
 }
 
 static void append_ascending(Buffer *out, const Value *value) {
-    if (value->kind == KIND_UNTYPED && append_untyped_number(out, value->text))
+    if (value->kind == KIND_UNTYPED && (append_usual_numeral(out, value->text) || append_numeral(out, value->text)))
         return;
-    if (kind_is_text(value->kind)) {
+    if (kind_is_exact(value->kind) && !value->wide && fits_word(value->integer, value->scale)) {
+        append_word(out, (int64_t)value->integer, value->scale, SPELLED_PLAIN);
+    } else if (kind_is_text(value->kind)) {
         buffer_append_byte(out, RANK_TEXT);
         append_text(out, value->text);
     } else if (kind_is_number(value->kind)) {

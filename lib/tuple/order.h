@@ -6,7 +6,7 @@
 
 /*
  * Booleans; numbers by value, untyped ties by their bytes; times; text in byte order; nested values; null.
- * Untyped text must be padded. The caller checks `scratch` for failure.
+ * Text must be padded. The caller checks `scratch` for failure.
  */
 int order_compare(const Value *a, const Value *b, Buffer *scratch);
 

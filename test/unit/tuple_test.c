@@ -159,6 +159,35 @@ static void sort_keys_order_as_comparisons_do(void) {
     buffer_free(&keys);
 }
 
+/* Numbers of up to 24 digits that often share the first ones, so that keys of one, two and three chunks meet. */
+static Value random_near_number(Arena *arena) {
+    Buffer text = {0};
+    size_t count = 1 + random_below(24), point = 1 + random_below(3) * random_below(10);
+    buffer_append_repeated(&text, '-', random_below(2));
+    for (size_t i = 0; i < count; i++) {
+        buffer_append_repeated(&text, '.', i == point);
+        buffer_append_byte(&text, (uint8_t)(random_below(i ? 12 : 2) ? '0' : "19"[random_below(2)]));
+    }
+    Value value = value_text(KIND_UNTYPED, (Slice){arena_copy(arena, text.data, text.size), text.size});
+    buffer_free(&text);
+    return value;
+}
+
+static void numbers_have_one_order_whether_typed_or_spelled(void) {
+    Arena arena = {0};
+    Buffer keys = {0};
+    for (int i = 0; i < 100000; i++, arena_reset(&arena)) {
+        Value a = random_near_number(&arena), b = random_near_number(&arena), typed_a, typed_b;
+        CHECK(value_parse_number(a.text, &typed_a) && value_parse_number(b.text, &typed_b));
+        int order = value_compare_numbers(&typed_a, &typed_b);
+        CHECK(compare_keys(&typed_a, &typed_b, false, &keys) == order);
+        CHECK(compare_keys(&a, &b, false, &keys) == (order ? order : slice_compare(a.text, b.text)));
+        CHECK(!order || compare_keys(&a, &typed_b, true, &keys) == -order);
+    }
+    arena_free(&arena);
+    buffer_free(&keys);
+}
+
 static void append_random_json(Buffer *out, unsigned depth) {
     static const char *const pieces[] = {"}", "{", "]", "[", "words and more words", "\\\"", "\\\\"};
     size_t kind = random_below(depth < 6 ? 4 : 2), known = COUNT_OF(pieces) - (random_below(30) ? 2 : 0);
@@ -194,7 +223,11 @@ static void json_items_end_where_they_were_written(void) {
 }
 
 const Test tests[] = {
-    TEST(json_items_end_where_they_were_written), TEST(every_kind_and_layout_round_trips),
-    TEST(every_cut_and_flipped_bit_is_an_error),  TEST(forged_frames_are_refused_or_harmless),
-    TEST(sort_keys_order_as_comparisons_do),      {0},
+    TEST(json_items_end_where_they_were_written),
+    TEST(every_kind_and_layout_round_trips),
+    TEST(every_cut_and_flipped_bit_is_an_error),
+    TEST(forged_frames_are_refused_or_harmless),
+    TEST(sort_keys_order_as_comparisons_do),
+    TEST(numbers_have_one_order_whether_typed_or_spelled),
+    {0},
 };
