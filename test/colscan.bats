@@ -200,6 +200,12 @@ EVERY_AGGREGATE='count(*), count(distinct client), count_if(status > 200), sum(l
 	gives 'colscan -c "unnest(l) % 2 as odd" -g odd l.tup | tuplecat -t csv --no-header' 0,1 1,2
 }
 
+@test "a list keeps nulls and empty text" {
+	printf '{"k":%s,"v":%s}\n' '"a"' null '"a"' '""' '"a"' '"x"' '""' '"y"' >in.jsonl
+	gives 'splitlines in.jsonl | colscan -g k -a "list(v) as l, min(v) as m" | tuplecat -t jsonl' \
+		'{"k":"","l":["y"],"m":"y"}' '{"k":"a","l":[null,"","x"],"m":""}'
+}
+
 @test "the functions for logs" {
 	table url,ip 'https://h.org/a%20b?q=x+y%26&e#f,::ffff:10.1.2.3' /c,2001:db8::1 '?z=1,nonsense'
 	query "-c \"url_decode(url_path(url)), url_param(url, 'q'), url_param(url, 'e'), in_subnet(ip, '10.0.0.0/8'), in_subnet(ip, '2001:db8::/32')\"" \
@@ -225,7 +231,10 @@ EVERY_AGGREGATE='count(*), count(distinct client), count_if(status > 200), sum(l
 		END { for (g in n) printf "%s\t%d\t%d\t[%s]\n", g, n[g], sum[g], substr(all[g], 2) }' a.csv | sort -n >expected
 	local query="-g g -a 'count(distinct v), sum(distinct v), list(v)'"
 	splitlines a.csv -o a.parquet
-	same 'cat expected' "colscan -j 4 a.parquet $query | tuplecat --no-header"
+	for options in '-j 1' '-j 4' '-j 3 --memory 256K'; do
+		same 'cat expected' "colscan $options a.parquet $query | tuplecat --no-header"
+		same 'cut -f 1,4 expected' "splitlines a.csv | colscan $options -g g -a 'list(v)' | tuplecat --no-header"
+	done
 	same 'cut -f 1-3 expected' "colscan -j 4 a.parquet ${query/, list(v)/} | tuplecat --no-header"
 	awk -F, -v OFS='\t' 'NR > 1 { n[$1 OFS $2]++ } END { for (key in n) print key, n[key] }' a.csv | sort -k 1,1n -k 2,2n >pairs
 	for threads in 2 4; do same 'cat pairs' "colscan -j $threads a.parquet -g g,v | tuplecat --no-header"; done

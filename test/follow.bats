@@ -72,6 +72,17 @@ now_line() {
 	gives 'sort seen' '2021-03-04T10:00:00Z\t200\t2' '2021-03-04T10:00:00Z\t500\t1' '2021-03-04T10:01:00Z\t200\t1'
 }
 
+@test "a list in an open window keeps its order while other windows close" {
+	{ access_line 10:00:01 /a 200 1 && access_line 10:01:30 /a 200 2 && access_line 10:01:31 /a 200 3; } >access.log
+	follow "splitlines -F access.log | colscan --window 1m -a 'list(bytes)' | tuplecat --no-header"
+	sees '2021-03-04T10:00:00Z\t[1]'
+	{ access_line 10:01:20 /a 200 4 && access_line 10:02:30 /a 200 5; } >>access.log
+	sees '2021-03-04T10:00:00Z\t[1]' '2021-03-04T10:01:00Z\t[2,3,4]'
+	access_line 10:02:10 /a 200 6 >>access.log
+	press_ctrl_c
+	gives 'tail -n 1 seen' '2021-03-04T10:02:00Z\t[5,6]'
+}
+
 @test "Ctrl-C leaves a whole output file, with the last record" {
 	echo '2026-03-01 10:00:00 INFO one' >app.log
 	follow 'splitlines -F -c message app.log | tee stream | tuplecat -o out.csv'

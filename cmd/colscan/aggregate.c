@@ -52,3 +52,30 @@ bool aggregate_merge_count(Folding *folding, void *state, Cursor *saved) {
     *(uint64_t *)state += (uint64_t)cursor_varint(saved);
     return true;
 }
+
+bool aggregate_count_many(Folding *folding, Targets *targets, const Vector *values) {
+    (void)values;
+    enum { FEW_GROUPS = 64, LANES = 4 };
+    uint64_t *counts = (uint64_t *)(void *)targets->states;
+    const size_t stride = folding->expr->aggregate->state_size / sizeof *counts;
+    const uint32_t *groups = targets->groups, *rows = targets->rows.rows;
+    uint32_t count = targets->rows.count, i = 0;
+    targets->rows.count = 0;
+    if (targets->group_count == 1) {
+        counts[0] += count;
+        return true;
+    }
+    /* Neighbouring rows count apart, so that one does not wait for the other's store. */
+    if (targets->group_count <= FEW_GROUPS) {
+        uint32_t lanes[FEW_GROUPS][LANES] = {0};
+        for (; i + LANES <= count; i += LANES)
+            for (uint32_t k = 0; k < LANES; k++)
+                lanes[groups[rows[i + k]]][k]++;
+        for (uint32_t group = 0; group < targets->group_count; group++)
+            for (uint32_t k = 0; k < LANES; k++)
+                counts[group * stride] += lanes[group][k];
+    }
+    for (; i < count; i++)
+        counts[groups[rows[i]] * stride]++;
+    return true;
+}

@@ -47,9 +47,11 @@ struct Aggregate {
     /* A tight loop over values that are not null. Narrows the rows to those that it leaves to `add`. */
     bool (*add_many)(Folding *folding, Targets *targets, const Vector *values);
     ItemUse items;
-    /* Called after all merges and before `finish`. */
+    /* For ITEMS_IN_ORDER, after all merges: room for so many more bytes of tagged values. NULL on failure. */
+    uint8_t *(*extend)(Folding *folding, void *state, size_t size);
+    /* For ITEMS_COUNTED, after all merges. */
     bool (*take_item)(Folding *folding, void *state, const Value *item, uint64_t count);
-    /* For ITEMS_COUNTED, whose `add_many` takes all rows or none: only the item at this place and the next matter. */
+    /* For the same, whose `add_many` takes all rows or none: only the item at this place and the next matter. */
     uint64_t (*find_place)(const Expr *expr, uint64_t count);
 };
 
@@ -67,5 +69,6 @@ Field aggregate_same_type(const Field *argument);
 /* For a state that starts with its count, and saves only that. */
 void aggregate_save_count(const Folding *folding, const void *state, Buffer *out);
 bool aggregate_merge_count(Folding *folding, void *state, Cursor *saved);
+bool aggregate_count_many(Folding *folding, Targets *targets, const Vector *values);
 
 #endif

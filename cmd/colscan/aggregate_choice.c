@@ -137,37 +137,39 @@ static bool merge_choice(Folding *folding, void *state, Cursor *saved) {
     return !order || choose(folding, state, &value, &key, folding->portable ? folding->order + 1 : order);
 }
 
-/* The items are gathered only while one group is finished. */
+/* The items are gathered only once all rows are in. */
 typedef struct {
     uint64_t count;
     uint8_t *items;
     size_t size, capacity;
 } List;
 
-static bool take_list_item(Folding *folding, void *state, const Value *item, uint64_t count) {
-    (void)count;
+static uint8_t *extend_list(Folding *folding, void *state, size_t size) {
     List *list = state;
-    Buffer *encoded = &folding->evaluator->text;
-    encoded->size = 0;
-    value_encode(encoded, item);
-    if (list->size + encoded->size > FRAME_MAX_PAYLOAD / 2)
-        return error_set(folding->evaluator->error, "%.*s: a list is over the limit of %d MiB",
-                         SLICE_ARGS(folding->expr->source), FRAME_MAX_PAYLOAD >> 21);
-    if (list->size + encoded->size > list->capacity) {
-        list->capacity = 2 * (list->size + encoded->size);
+    if (list->size + size > FRAME_MAX_PAYLOAD / 2) {
+        (void)error_set(folding->evaluator->error, "%.*s: a list is over the limit of %d MiB",
+                        SLICE_ARGS(folding->expr->source), FRAME_MAX_PAYLOAD >> 21);
+        return NULL;
+    }
+    if (list->size + size > list->capacity) {
+        list->capacity = 2 * list->size + size;
         uint8_t *larger = arena_allocate(folding->heap, list->capacity);
         list->items = larger && list->size ? memcpy(larger, list->items, list->size) : larger;
     }
-    if (!list->items || encoded->failed)
-        return error_memory(folding->evaluator->error);
-    memcpy(list->items + list->size, encoded->data, encoded->size);
-    list->size += encoded->size;
-    return true;
+    list->size += size;
+    return evaluator_check(folding->evaluator, list->items) ? list->items + list->size - size : NULL;
 }
 
 static bool add_to_list(Folding *folding, void *state, Value *args) {
     ((List *)state)->count++;
-    return !folding->expr->is_distinct || take_list_item(folding, state, args, 1);
+    if (!folding->expr->is_distinct)
+        return true;
+    Buffer *encoded = &folding->evaluator->text;
+    encoded->size = 0;
+    value_encode(encoded, args);
+    uint8_t *room =
+        buffer_check(encoded, folding->evaluator->error) ? extend_list(folding, state, encoded->size) : NULL;
+    return room && memcpy(room, encoded->data, encoded->size);
 }
 
 static bool finish_list(Folding *folding, void *state, Value *result) {
@@ -194,6 +196,7 @@ const Aggregate choice_aggregates[] = {
     {"arg_min", 2, CHOICE, .variant = LESS},
     {"arg_max", 2, CHOICE, .variant = GREATER},
     {"list", 1, sizeof(List), list_type, add_to_list, aggregate_save_count, aggregate_merge_count, finish_list,
-     .allows_distinct = true, .sees_nulls = true, .items = ITEMS_IN_ORDER, .take_item = take_list_item},
+     .allows_distinct = true, .sees_nulls = true, .add_many = aggregate_count_many, .items = ITEMS_IN_ORDER,
+     .extend = extend_list},
     {0},
 };

@@ -35,13 +35,8 @@ static bool add_quantile(Folding *folding, void *state, Value *args) {
 }
 
 static bool quantile_many(Folding *folding, Targets *targets, const Vector *values) {
-    if (folding->expr->aggregate->variant == APPROXIMATE || values->layout == LAYOUT_TAGGED ||
-        !kind_is_number(values->kind))
-        return true;
-    for (uint32_t i = 0; i < targets->rows.count; i++)
-        ((Quantile *)(void *)targets->states)[targets->groups[targets->rows.rows[i]]].count++;
-    targets->rows.count = 0;
-    return true;
+    return folding->expr->aggregate->variant == APPROXIMATE || values->layout == LAYOUT_TAGGED ||
+           !kind_is_number(values->kind) || aggregate_count_many(folding, targets, values);
 }
 
 /* The index of the wanted value, from 0, and how far it is from there towards the next. */

@@ -17,31 +17,6 @@ static bool add_count_if(Folding *folding, void *state, Value *args) {
            (!args->integer || add_count(folding, state, args));
 }
 
-static bool count_many(Folding *folding, Targets *targets, const Vector *values) {
-    (void)folding, (void)values;
-    uint64_t *counts = (uint64_t *)(void *)targets->states;
-    const uint32_t *groups = targets->groups, *rows = targets->rows.rows;
-    uint32_t count = targets->rows.count, i = 0;
-    targets->rows.count = 0;
-    if (targets->group_count == 1) {
-        counts[0] += count;
-        return true;
-    }
-    /* Neighbouring rows count apart, so that one does not wait for the other's store. */
-    if (targets->group_count <= FEW_GROUPS) {
-        uint32_t lanes[FEW_GROUPS][LANES] = {0};
-        for (; i + LANES <= count; i += LANES)
-            for (uint32_t k = 0; k < LANES; k++)
-                lanes[groups[rows[i + k]]][k]++;
-        for (uint32_t group = 0; group < targets->group_count; group++)
-            for (uint32_t k = 0; k < LANES; k++)
-                counts[group] += lanes[group][k];
-    }
-    for (; i < count; i++)
-        counts[groups[rows[i]]]++;
-    return true;
-}
-
 static bool finish_count(Folding *folding, void *state, Value *result) {
     (void)folding;
     *result = value_long(*(int64_t *)state);
@@ -323,8 +298,8 @@ static bool finish_deviation(Folding *folding, void *state, Value *result) {
     }
 
 const Aggregate sum_aggregates[] = {
-    {"count", 1, COUNTER(add_count), .ignores_values = true, .allows_distinct = true, .add_many = count_many},
-    {"count", 0, COUNTER(add_count), .add_many = count_many},
+    {"count", 1, COUNTER(add_count), .ignores_values = true, .allows_distinct = true, .add_many = aggregate_count_many},
+    {"count", 0, COUNTER(add_count), .add_many = aggregate_count_many},
     {"count_if", 1, COUNTER(add_count_if)},
     {"sum", 1, sizeof(Sum), sum_type, SUM_STEPS},
     {"avg", 1, sizeof(Sum), aggregate_double_type, SUM_STEPS, .variant = true},

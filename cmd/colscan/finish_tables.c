@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { TASK_GROUPS = 16 * 1024, LOOK_AHEAD = 8 };
+enum { TASK_GROUPS = 16 * 1024, TASK_BYTES = 1024 * 1024, LOOK_AHEAD = 8 };
 
 typedef struct {
     Finisher finisher;
@@ -21,7 +21,8 @@ typedef struct {
     Worker *workers;
     unsigned distance;  /* between the tables of a pair */
     GroupTable *source; /* whose groups are being finished */
-    bool has_views;     /* of another table, which gets the groups that it has too */
+    uint32_t task_groups;
+    bool has_views; /* of another table, which gets the groups that it has too */
 } Finishing;
 
 static Worker *worker_for(Finishing *finishing, unsigned index, Error *error) {
@@ -108,8 +109,8 @@ static bool put_some(void *context, size_t task, unsigned index, Error *error) {
     Finishing *finishing = context;
     Worker *worker = worker_for(finishing, index, error);
     const GroupTable *table = finishing->source;
-    uint32_t end = (uint32_t)MIN((task + 1) * TASK_GROUPS, table->count);
-    for (uint32_t first = (uint32_t)task * TASK_GROUPS, count; first < end; first += count) {
+    uint32_t end = (uint32_t)MIN((task + 1) * finishing->task_groups, table->count);
+    for (uint32_t first = (uint32_t)task * finishing->task_groups, count; first < end; first += count) {
         count = MIN(end - first, worker->finisher.most_rows);
         const uint32_t *places = NULL;
         if (finishing->has_views && !(places = merge_groups(worker, &worker->view, table, first, count)))
@@ -130,8 +131,9 @@ static bool put_some(void *context, size_t task, unsigned index, Error *error) {
 
 static bool put_all(Finishing *finishing, GroupTable *table, Error *error) {
     finishing->source = table;
-    bool put = pool_for_each(put_some, ((size_t)table->count + TASK_GROUPS - 1) / TASK_GROUPS, finishing,
-                             finishing->grouping->table_count, error);
+    finishing->task_groups = (uint32_t)MIN(table->count / (table->heap.size / TASK_BYTES + 1) + 1, (size_t)TASK_GROUPS);
+    bool put = pool_for_each(put_some, ((size_t)table->count + finishing->task_groups - 1) / finishing->task_groups,
+                             finishing, finishing->grouping->table_count, error);
     group_table_clear(table);
     return put;
 }
@@ -159,8 +161,10 @@ static bool finish_all(Finishing *finishing, Error *error) {
         if (!pool_for_each(merge_pair, tables_left / 2, finishing, threads, error))
             return false;
     }
-    return (count == 1 || put_or_merge(finishing, tables, tables + finishing->distance, error)) &&
-           group_table_add_distinct(tables, &worker_for(finishing, 0, error)->finisher.evaluator) &&
+    if (count > 1 && !put_or_merge(finishing, tables, tables + finishing->distance, error))
+        return false;
+    Evaluator *evaluator = &worker_for(finishing, 0, error)->finisher.evaluator;
+    return group_table_add_distinct(tables, evaluator) && group_table_add_logged(tables, evaluator, count) &&
            ranking_run(tables, count, error) && put_all(finishing, tables, error);
 }
 
@@ -171,6 +175,7 @@ bool finish_tables(Grouping *grouping, const GroupOutput *output, Error *error) 
     bool finished = true;
     for (unsigned i = 0; finished && i < grouping->table_count; i++) {
         finished = finisher_open(&workers[i].finisher, grouping->tables, output, i, error);
+        workers[i].finisher.borrows = true;
         workers[i].finisher.is_ordered = !grouping->tables->key_count;
     }
     finished = finished && finish_all(&(Finishing){.grouping = grouping, .workers = workers}, error);

@@ -60,8 +60,10 @@ static inline bool put_value(Finisher *finisher, uint32_t column, const Value *g
         value_conform(value, type);
     if (!value_has_text(value))
         return true;
-    value->text.data = arena_copy(&finisher->arena, value->text.data, value->text.size);
     finisher->text_size += value->text.size;
+    if (finisher->borrows && value->text.size)
+        return true;
+    value->text.data = arena_copy(&finisher->arena, value->text.data, value->text.size);
     return evaluator_check(&finisher->evaluator, value->text.data);
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     Value *values; /* by column, then by row */
     Value *keys;   /* of the group in hand */
     size_t text_size;
+    bool borrows;      /* the keys and the states last until the next flush */
     bool is_ordered;   /* see GroupOutput */
     bool is_satisfied; /* no more groups are wanted */
 } Finisher;

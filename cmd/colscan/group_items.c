@@ -20,6 +20,10 @@ void group_items_clear(GroupItems *items) {
     BUFFER_EACH (Samples, run, &items->runs)
         buffer_free(&run->list);
     buffer_free(&items->runs);
+    item_log_free(&items->log);
+    BUFFER_EACH (ItemLog, log, &items->logs)
+        item_log_free(log);
+    buffer_free(&items->logs);
     items->samples = (Samples){0};
     items->rows = 0;
 }
@@ -34,7 +38,8 @@ size_t group_items_pair_memory(const GroupItems *items) {
  */
 size_t group_items_memory(const GroupItems *items) {
     size_t listed = items->samples.list.size;
-    return group_items_pair_memory(items) + (listed ? listed + items->pairs.count * sizeof(Sample) : 0);
+    return group_items_pair_memory(items) + item_log_memory(&items->log) +
+           (listed ? listed + items->pairs.count * sizeof(Sample) : 0);
 }
 
 static bool settle(GroupItems *items, Error *error) {
@@ -54,45 +59,6 @@ bool group_items_count(GroupItems *items, Evaluator *evaluator, const Targets *t
     for (uint32_t i = 0; i < targets->rows.count; i++)
         BUFFER_ITEMS(&items->counts, uint64_t)[numbers[targets->rows.rows[i]]]++;
     return true;
-}
-
-static void start_ordered_item(Evaluator *evaluator, uint64_t order) {
-    evaluator->text.size = 0;
-    buffer_append_number(&evaluator->text, __builtin_bswap64(order), ITEM_ORDER_SIZE);
-}
-
-/* A group's values in one batch make one item, or several if another group takes its slot between them. */
-bool group_items_add_ordered(GroupItems *items, Evaluator *evaluator, Targets targets, const Vector *values,
-                             uint64_t order) {
-    enum { SLOTS = 256 };
-    uint32_t *firsts = EVALUATOR_ARRAY(evaluator, uint32_t, targets.rows.count), count = 0;
-    uint32_t *next = EVALUATOR_ARRAY(evaluator, uint32_t, selection_extent(targets.rows));
-    Value *made = EVALUATOR_ARRAY(evaluator, Value, targets.rows.count);
-    uint32_t lasts[SLOTS] = {0}; /* as in `next`, a row plus one */
-    if (!firsts || !next || !made)
-        return false;
-    for (uint32_t i = 0; i < targets.rows.count; i++) {
-        uint32_t row = targets.rows.rows[i], *last = &lasts[targets.groups[row] % SLOTS];
-        if (*last && targets.groups[*last - 1] == targets.groups[row])
-            next[*last - 1] = row + 1;
-        else
-            firsts[count++] = row;
-        next[row] = 0;
-        *last = row + 1;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        start_ordered_item(evaluator, order + firsts[i]);
-        for (uint32_t link = firsts[i] + 1; link; link = next[link - 1]) {
-            Value value = vector_get(values, link - 1);
-            value_encode(&evaluator->text, &value);
-        }
-        if (!evaluator_take_text(evaluator, &made[i]))
-            return false;
-    }
-    Vector joined;
-    targets.rows = (Selection){firsts, count};
-    return evaluator_check(evaluator, vector_from_values(&joined, made, targets.rows, evaluator->arena)) &&
-           group_items_count(items, evaluator, &targets, &joined);
 }
 
 /* Narrows the rows to those whose values do not fit, and moves those in `made` to its front. */
@@ -247,8 +213,16 @@ static bool take_run(Buffer *runs, Samples *run, size_t index) {
     return !grown->failed;
 }
 
+static bool take_log(Buffer *logs, ItemLog *log) {
+    buffer_append(logs, log, sizeof *log);
+    *log = logs->failed ? *log : (ItemLog){0};
+    return !logs->failed;
+}
+
 bool group_items_end_run(GroupItems *items, Error *error) {
-    return !items->samples.list.size || take_run(&items->runs, &items->samples, 0) || error_memory(error);
+    return ((!items->samples.list.size || take_run(&items->runs, &items->samples, 0)) &&
+            (!items->log.entries.size || take_log(&items->logs, &items->log))) ||
+           error_memory(error);
 }
 
 bool group_items_merge(GroupItems *items, GroupItems *other, const uint32_t *places, unsigned threads,
@@ -260,20 +234,29 @@ bool group_items_merge(GroupItems *items, GroupItems *other, const uint32_t *pla
         if (!take_run(&items->runs, run, i))
             return error_memory(evaluator->error);
     }
+    BUFFER_EACH (ItemLog, log, &other->logs) {
+        BUFFER_EACH (LogEntry, entry, &log->entries)
+            entry->group = places[entry->group];
+        if (!take_log(&items->logs, log))
+            return error_memory(evaluator->error);
+    }
     return !other->pairs.count || merge_distinct(items, other, places, threads, evaluator);
 }
 
 bool group_items_merge_saved(GroupItems *items, uint32_t group, Cursor *saved, const Folding *folding) {
     uint64_t count = (uint64_t)cursor_varint(saved);
-    if (!value_validate(slice_between(saved->at, saved->end)))
+    const Slice tagged = slice_between(saved->at, saved->end);
+    if (!value_validate(tagged))
         cursor_fail(saved);
     Value item = value_decode(saved);
-    if (folding->portable && aggregate_items_are_ordered(folding->expr)) {
-        start_ordered_item(folding->evaluator, folding->order);
-        value_encode(&folding->evaluator->text, &item);
-        if (!evaluator_take_text(folding->evaluator, &item))
-            return false;
-    }
+    if (saved->failed)
+        return true;
+    if (aggregate_items_are_ordered(folding->expr))
+        return evaluator_check(folding->evaluator,
+                               folding->portable
+                                   ? item_log_add(&items->log, group, tagged, folding->order, true)
+                                   : item_log_add(&items->log, group, slice_from(item.text, ITEM_ORDER_SIZE),
+                                                  load64(item.text.data), false));
     uint32_t pair = keys_number_pair(&items->pairs, group, keys_number_value(&items->values, &item));
     if (!settle(items, folding->evaluator->error))
         return false;

@@ -2,7 +2,7 @@
 #ifndef COLSCAN_GROUP_ITEMS_H
 #define COLSCAN_GROUP_ITEMS_H
 
-#include "colscan/aggregate.h"
+#include "colscan/item_log.h"
 #include "colscan/keys.h"
 #include "colscan/samples.h"
 
@@ -16,6 +16,8 @@ typedef struct {
     uint64_t rows;
     bool counts_all; /* from now on */
     Buffer runs;     /* Samples: all its values after group_items_list, and those of tables merged into it */
+    ItemLog log;     /* a list's values */
+    Buffer logs;     /* ItemLog: that log at the end, and those of tables merged into it */
 } GroupItems;
 
 /* Each run costs memory for every group. */
@@ -26,7 +28,7 @@ static inline bool aggregate_has_items(const Expr *aggregate) {
     return aggregate->is_distinct || aggregate->aggregate->items != ITEMS_NONE;
 }
 
-/* Such an item is its first row's order, most significant byte first, and then some rows' tagged values. */
+/* Spilled, such an item is an order in ITEM_ORDER_SIZE bytes, and then some rows' tagged values. */
 static inline bool aggregate_items_are_ordered(const Expr *aggregate) {
     return !aggregate->is_distinct && aggregate->aggregate->items == ITEMS_IN_ORDER;
 }
@@ -40,14 +42,12 @@ size_t group_items_pair_memory(const GroupItems *items);
 
 /* Each takes the targets' rows of `values`. */
 bool group_items_count(GroupItems *items, Evaluator *evaluator, const Targets *targets, const Vector *values);
-bool group_items_add_ordered(GroupItems *items, Evaluator *evaluator, Targets targets, const Vector *values,
-                             uint64_t order);
 /* If `made` is not NULL, it has the values instead, one for each of the rows. */
 bool group_items_sample(GroupItems *items, Evaluator *evaluator, Targets targets, Vector values, Value *made);
 
 /* Adds a saved count and item. */
 bool group_items_merge_saved(GroupItems *items, uint32_t group, Cursor *saved, const Folding *folding);
-/* Takes in another table's distinct values or runs. Its group g is this one's places[g]. Resets the arena. */
+/* Takes in another table's distinct values, runs or logs. Its group g is this one's places[g]. Resets the arena. */
 bool group_items_merge(GroupItems *items, GroupItems *other, const uint32_t *places, unsigned threads,
                        Evaluator *evaluator);
 
@@ -55,7 +55,7 @@ bool group_items_merge(GroupItems *items, GroupItems *other, const uint32_t *pla
 Step group_items_count_samples(GroupItems *items, Evaluator *evaluator);
 /* The other way round, for all the pairs. STEP_END: their values do not fit, and they stay. */
 Step group_items_list(GroupItems *items, Error *error);
-/* Then hands the samples over to `runs`. */
+/* Then hands the samples over to `runs`, and the log to `logs`. */
 bool group_items_end_run(GroupItems *items, Error *error);
 
 #endif

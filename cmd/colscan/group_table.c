@@ -180,7 +180,8 @@ static bool add_to_aggregate(AggregateColumn *column, Folding *folding, Targets 
     uint64_t order = folding->order;
     if (aggregate->items != ITEMS_COUNTED)
         return add_each(folding, &targets, args, NULL) &&
-               (!aggregate->items || group_items_add_ordered(&column->items, evaluator, all, &args[0], order));
+               (!aggregate->items ||
+                evaluator_check(evaluator, item_log_add_rows(&column->items.log, &all, &args[0], order)));
     Value *items = targets.rows.count ? EVALUATOR_ARRAY(evaluator, Value, targets.rows.count) : NULL;
     return (!targets.rows.count || (items && add_each(folding, &targets, args, items))) &&
            group_items_sample(&column->items, evaluator, all, args[0], items);
@@ -210,6 +211,18 @@ bool group_table_add_distinct(GroupTable *table, Evaluator *evaluator) {
             if (!folding.expr->aggregate->add(&folding, group_table_state(table, i, group), &item))
                 return false;
         }
+    }
+    return true;
+}
+
+bool group_table_add_logged(GroupTable *table, Evaluator *evaluator, unsigned threads) {
+    for (uint32_t i = 0; i < table->aggregate_count; i++) {
+        const Buffer *logs = &table->columns[i].items.logs;
+        Folding folding = {.evaluator = evaluator, .expr = table->aggregates[i], .heap = &table->heap};
+        Targets targets = {.states = table->columns[i].states.data, .group_count = table->count};
+        if (logs->size &&
+            !item_log_deal(BUFFER_ITEMS(logs, ItemLog), BUFFER_COUNT(logs, ItemLog), &folding, &targets, threads))
+            return false;
     }
     return true;
 }

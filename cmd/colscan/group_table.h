@@ -55,6 +55,8 @@ static inline void *group_table_state(const GroupTable *table, uint32_t aggregat
 
 /* Once all distinct values are in, gives them to their aggregates, in no particular order. */
 bool group_table_add_distinct(GroupTable *table, Evaluator *evaluator);
+/* The same for the lists' values, in the order of their rows. */
+bool group_table_add_logged(GroupTable *table, Evaluator *evaluator, unsigned threads);
 
 /* In a partial result, the columns after the keys that hold a part's number and its bytes. */
 enum { PART_COLUMNS = 2 };

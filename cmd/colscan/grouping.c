@@ -42,6 +42,7 @@ typedef struct {
     SortLane *lane;
     GroupTable *table;
     Value *keys;
+    uint32_t aggregate; /* whose items are being spilled */
 } Spill;
 
 /* Text that reads the same is one key, whatever its kind. */
@@ -75,17 +76,33 @@ static bool spill_states(Spill *spill, Evaluator *evaluator) {
     return added;
 }
 
-static bool spill_pairs(Spill *spill, uint32_t aggregate, Error *error) {
-    GroupItems *items = &spill->table->columns[aggregate].items;
+static void start_item(Spill *spill, Buffer *out, uint64_t count) {
+    sorter_end_key(spill->lane);
+    buffer_append_varint(out, spill->aggregate + 1);
+    buffer_append_varint(out, count);
+}
+
+static bool spill_logged(void *context, uint32_t group, uint64_t order, Slice values, Error *error) {
+    Spill *spill = context;
+    Buffer *out = start_part(spill, group, spill->aggregate + 1);
+    buffer_append_number(out, __builtin_bswap64(order), ITEM_ORDER_SIZE);
+    start_item(spill, out, 1);
+    size_t begun = value_begin_nested(out, KIND_BYTES);
+    buffer_append_number(out, order, ITEM_ORDER_SIZE);
+    buffer_append_slice(out, values);
+    value_end_nested(out, begun);
+    return sorter_end_record(&spill->grouping->parts, spill->lane, error);
+}
+
+static bool spill_pairs(Spill *spill, Error *error) {
+    GroupItems *items = &spill->table->columns[spill->aggregate].items;
     bool added = true;
     for (uint32_t pair = 0, group, number; added && pair < items->pairs.count; pair++) {
         keys_pair(&items->pairs, pair, &group, &number);
         Value item = keys_value(&items->values, number);
-        Buffer *out = start_part(spill, group, aggregate + 1);
+        Buffer *out = start_part(spill, group, spill->aggregate + 1);
         append_identity(out, item, KIND_STRING);
-        sorter_end_key(spill->lane);
-        buffer_append_varint(out, aggregate + 1);
-        buffer_append_varint(out, BUFFER_ITEMS(&items->counts, uint64_t)[pair]);
+        start_item(spill, out, BUFFER_ITEMS(&items->counts, uint64_t)[pair]);
         value_encode(out, &item);
         added = sorter_end_record(&spill->grouping->parts, spill->lane, error);
     }
@@ -94,23 +111,25 @@ static bool spill_pairs(Spill *spill, uint32_t aggregate, Error *error) {
 }
 
 /* Samples are counted first, since each pair of group and value costs a record. */
-static bool count_samples(Spill *spill, uint32_t aggregate, Evaluator *evaluator) {
-    GroupItems *items = &spill->table->columns[aggregate].items;
+static bool count_samples(Spill *spill, Evaluator *evaluator) {
+    GroupItems *items = &spill->table->columns[spill->aggregate].items;
     size_t room = spill->grouping->budget / spill->grouping->table_count / 4;
     Step step;
     while ((step = group_items_count_samples(items, evaluator)) == STEP_OK)
-        if (group_items_pair_memory(items) > room && !spill_pairs(spill, aggregate, evaluator->error))
+        if (group_items_pair_memory(items) > room && !spill_pairs(spill, evaluator->error))
             return false;
     return step == STEP_END;
 }
 
 bool grouping_spill(Grouping *grouping, unsigned worker, Evaluator *evaluator) {
     GroupTable *table = &grouping->tables[worker];
-    Spill spill = {grouping, &grouping->parts.lanes[worker], table,
-                   EVALUATOR_ARRAY(evaluator, Value, table->key_count)};
+    Spill spill = {grouping, &grouping->parts.lanes[worker], table, EVALUATOR_ARRAY(evaluator, Value, table->key_count),
+                   0};
     bool spilled = spill.keys && spill_states(&spill, evaluator);
-    for (uint32_t i = 0; spilled && i < table->aggregate_count; i++)
-        spilled = count_samples(&spill, i, evaluator) && spill_pairs(&spill, i, evaluator->error);
+    for (; spilled && spill.aggregate < table->aggregate_count; spill.aggregate++)
+        spilled = count_samples(&spill, evaluator) && spill_pairs(&spill, evaluator->error) &&
+                  item_log_give(&table->columns[spill.aggregate].items.log, table->count, spill_logged, &spill,
+                                evaluator->error);
     group_table_clear(table);
     return spilled;
 }
@@ -184,7 +203,8 @@ static Step prepare_tables(Grouping *grouping, const GroupOutput *output, Error 
     const GroupTable *model = grouping->tables;
     Step step = output->partial || output->before || !sorter_is_empty(&grouping->parts) ? STEP_END : STEP_OK;
     for (uint32_t i = 0; i < model->aggregate_count; i++)
-        step = model->aggregates[i]->aggregate->items == ITEMS_IN_ORDER ? STEP_END : step;
+        step = model->aggregates[i]->is_distinct && model->aggregates[i]->aggregate->items == ITEMS_IN_ORDER ? STEP_END
+                                                                                                             : step;
     for (uint32_t i = 0; step == STEP_OK && i < model->aggregate_count; i++)
         if (model->aggregates[i]->aggregate->items == ITEMS_COUNTED)
             step = list_items(grouping, i, error);

@@ -7,30 +7,40 @@ static bool put_part(Passage *passage) {
            finisher_put_part(&passage->finisher, passage->part, buffer_slice(&passage->bytes));
 }
 
-static bool take_item(Passage *passage, Value item) {
-    GroupTable *single = &passage->single;
-    uint32_t index = (uint32_t)passage->part - 1;
-    Folding folding = {
-        .evaluator = &passage->finisher.evaluator, .expr = single->aggregates[index], .heap = &single->heap};
-    if (passage->finisher.output->partial) {
-        passage->bytes.size = 0;
-        buffer_append_varint(&passage->bytes, passage->item_count);
-        value_encode(&passage->bytes, &item);
-        return put_part(passage);
-    }
-    void *state = group_table_state(single, index, 0);
-    return folding.expr->is_distinct ? folding.expr->aggregate->add(&folding, state, &item)
-                                     : folding.expr->aggregate->take_item(&folding, state, &item, passage->item_count);
+static bool put_item(Passage *passage, Value item) {
+    passage->bytes.size = 0;
+    buffer_append_varint(&passage->bytes, passage->item_count);
+    value_encode(&passage->bytes, &item);
+    return put_part(passage);
+}
+
+/* A partial result has a part for each. */
+static bool put_ordered_items(Passage *passage, Slice values) {
+    bool put = true;
+    for (Cursor rest = cursor_over(values); put && cursor_left(&rest) && !passage->finisher.is_satisfied;)
+        put = put_item(passage, value_decode(&rest));
+    return put;
 }
 
 static bool end_item(Passage *passage) {
-    if (!aggregate_items_are_ordered(passage->single.aggregates[passage->part - 1]))
-        return take_item(passage, passage->item);
-    bool taken = true;
-    for (Cursor values = cursor_over(slice_from(passage->item.text, ITEM_ORDER_SIZE));
-         taken && cursor_left(&values) && !passage->finisher.is_satisfied;)
-        taken = take_item(passage, value_decode(&values));
-    return taken;
+    GroupTable *single = &passage->single;
+    const uint32_t index = (uint32_t)passage->part - 1;
+    const Expr *expr = single->aggregates[index];
+    const bool partial = passage->finisher.output->partial;
+    Folding folding = {.evaluator = &passage->finisher.evaluator, .expr = expr, .heap = &single->heap};
+    void *state = group_table_state(single, index, 0);
+    Value item = passage->item;
+    if (aggregate_items_are_ordered(expr)) {
+        Slice values = slice_from(item.text, ITEM_ORDER_SIZE);
+        if (partial)
+            return put_ordered_items(passage, values);
+        uint8_t *room = expr->aggregate->extend(&folding, state, values.size);
+        return room && memcpy(room, values.data, values.size);
+    }
+    if (partial)
+        return put_item(passage, item);
+    return expr->is_distinct ? expr->aggregate->add(&folding, state, &item)
+                             : expr->aggregate->take_item(&folding, state, &item, passage->item_count);
 }
 
 /* Ends the run of records that had the same key. */
