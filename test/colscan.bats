@@ -192,6 +192,18 @@ EVERY_AGGREGATE='count(*), count(distinct client), count_if(status > 200), sum(l
 		abs(approx_quantile(line, 0.99) / 297000 - 1) < 0.01' | tuplecat -t csv --no-header" true,true
 }
 
+@test "approx_count_distinct is exact up to 256, and neither repeats nor the rows' order change it" {
+	awk 'BEGIN { print "n,v"; for (n = 1; n < 1300; n += n < 20 || n > 250 && n < 260 ? 1 : 1 + int(n / 20)) for (v = 0; v < n; v++) print n "," v }' >once.csv
+	awk 'BEGIN { srand(2); print "0 n,v" } NR > 1 { for (k = 0; k < 9; k++) print 1 + rand(), $0 }' once.csv | sort -n | cut -d ' ' -f 2 >often.csv
+	local job="-g n -a 'approx_count_distinct(v) as about'"
+	gives "splitlines once.csv | colscan $job -o once.tup"
+	gives "colscan once.tup -w 'n <= 256 and about != n or abs(about / n - 1) > 0.03' | tuplecat --no-header"
+	for options in '-j 1' '-j 3' '--memory 64K'; do
+		same 'tuplecat once.tup' "splitlines often.csv | colscan $options $job | tuplecat"
+		same "splitlines once.csv | colscan $job --partial | tuplecat" "splitlines often.csv | colscan $options $job --partial | tuplecat"
+	done
+}
+
 @test "lists can be made, indexed and unnested" {
 	table k,v a,1 b,2 a,3
 	gives 'splitlines in.csv | colscan -g k -a "list(v) as l" >l.tup; tuplecat -t jsonl l.tup' '{"k":"a","l":[1,3]}' '{"k":"b","l":[2]}'

@@ -2,13 +2,14 @@
 #include "colscan/aggregate.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-enum { INDEX_BITS = 14, REGISTERS = 1 << INDEX_BITS, MOST_HASHES = 256, MOST_RANK = 64 - INDEX_BITS + 1 };
-enum { LOOK_AHEAD = 8 };
+enum { INDEX_BITS = 14, REGISTERS = 1 << INDEX_BITS, MOST_RANK = 64 - INDEX_BITS + 1 };
+enum { MOST_EXACT = 256, MOST_LISTED = 1024, LOOK_AHEAD = 16 };
 
 typedef struct {
     uint8_t *registers;
-    uint64_t *hashes; /* sorted */
+    uint64_t *hashes; /* as they came: to append one touches less memory than to look for it */
     uint32_t count, capacity;
 } Sketch;
 
@@ -24,51 +25,82 @@ static uint64_t stable_hash(Slice bytes) {
     return hash;
 }
 
+static uint8_t *register_for(uint8_t *registers, uint64_t hash) { return &registers[hash >> (64 - INDEX_BITS)]; }
+
 static void raise_register(uint8_t *registers, uint64_t hash) {
     uint8_t rank = (uint8_t)(__builtin_clzll(hash << INDEX_BITS | UINT64_C(1) << (INDEX_BITS - 1)) + 1);
-    uint8_t *chosen = &registers[hash >> (64 - INDEX_BITS)];
+    uint8_t *chosen = register_for(registers, hash);
     *chosen = MAX(*chosen, rank);
 }
 
+/* Returns the sketch's own registers, or else fills `room` from its hashes. */
+static uint8_t *registers_of(const Sketch *sketch, uint8_t *room) {
+    if (sketch->registers || !room)
+        return sketch->registers;
+    memset(room, 0, REGISTERS);
+    for (uint32_t i = 0; i < sketch->count; i++)
+        raise_register(room, sketch->hashes[i]);
+    return room;
+}
+
 static bool use_registers(Sketch *sketch, Arena *heap) {
-    if (!sketch->registers) {
-        sketch->registers = arena_zeroed(heap, REGISTERS);
-        for (uint32_t i = 0; sketch->registers && i < sketch->count; i++)
-            raise_register(sketch->registers, sketch->hashes[i]);
-    }
+    if (!sketch->registers)
+        sketch->registers = registers_of(sketch, ARENA_ARRAY(heap, uint8_t, REGISTERS));
     return sketch->registers;
 }
 
-/* Hashes are spread evenly, so each lies near this place. */
-static uint32_t guess_place(const Sketch *sketch, uint64_t hash) {
-    return (uint32_t)((hash >> 32) * sketch->count >> 32);
+/* Stops, and returns most + 1, if there are more. `most` is a power of two. `distinct` may be the sketch's hashes. */
+static uint32_t find_distinct(const Sketch *sketch, uint64_t *distinct, uint32_t most) {
+    uint16_t slots[4 * MOST_LISTED];
+    const uint32_t mask = 8 * most - 1;
+    uint32_t count = 0;
+    memset(slots, 0, (mask + 1) * sizeof *slots);
+    for (uint32_t i = 0; i < sketch->count; i++) {
+        uint64_t hash = sketch->hashes[i];
+        uint32_t at = hash & mask;
+        while (slots[at] && distinct[slots[at] - 1] != hash)
+            at = (at + 1) & mask;
+        if (slots[at])
+            continue;
+        if (count == most)
+            return most + 1;
+        distinct[count++] = hash;
+        slots[at] = (uint16_t)count;
+    }
+    return count;
 }
 
-static bool add_hash(Sketch *sketch, uint64_t hash, Arena *heap) {
-    uint32_t at = guess_place(sketch, hash);
-    if (!sketch->registers) {
-        while (at && sketch->hashes[at - 1] >= hash)
-            at--;
-        while (at < sketch->count && sketch->hashes[at] < hash)
-            at++;
-        if (at < sketch->count && sketch->hashes[at] == hash)
-            return true;
+/* Drops repeats if that frees half of the list, and else takes a longer list, or the registers. */
+static bool make_room(Sketch *sketch, Arena *heap) {
+    const uint32_t half = sketch->capacity / 2, distinct = half ? find_distinct(sketch, sketch->hashes, half) : 1;
+    if (distinct <= half) {
+        sketch->count = distinct;
+        return true;
     }
-    if (sketch->registers || sketch->count == MOST_HASHES) {
-        if (use_registers(sketch, heap))
-            raise_register(sketch->registers, hash);
-        return sketch->registers;
-    }
-    if (sketch->count == sketch->capacity) {
-        sketch->capacity = MAX(4 * sketch->capacity, 4U);
-        uint64_t *larger = ARENA_ARRAY(heap, uint64_t, sketch->capacity);
-        if (!larger)
-            return false;
-        sketch->hashes = sketch->count ? memcpy(larger, sketch->hashes, sketch->count * sizeof hash) : larger;
-    }
-    memmove(sketch->hashes + at + 1, sketch->hashes + at, (sketch->count++ - at) * sizeof hash);
-    sketch->hashes[at] = hash;
+    if (sketch->capacity == MOST_LISTED)
+        return use_registers(sketch, heap);
+    sketch->capacity = MAX(4 * sketch->capacity, 4U);
+    uint64_t *longer = ARENA_ARRAY(heap, uint64_t, sketch->capacity);
+    sketch->hashes = longer && half ? memcpy(longer, sketch->hashes, sketch->count * sizeof *longer) : longer;
+    return longer;
+}
+
+static inline bool add_hash(Sketch *sketch, uint64_t hash, Arena *heap) {
+    if (!sketch->registers && sketch->count == sketch->capacity && !make_room(sketch, heap))
+        return false;
+    if (sketch->registers)
+        raise_register(sketch->registers, hash);
+    else
+        sketch->hashes[sketch->count++] = hash;
     return true;
+}
+
+/* Over MOST_EXACT if the count is to be estimated. */
+static uint32_t count_exactly(const Sketch *sketch, uint64_t distinct[MOST_EXACT]) {
+    uint32_t most = 2;
+    while (most < MIN(sketch->count, (uint32_t)MOST_EXACT))
+        most *= 2;
+    return sketch->registers ? REGISTERS : find_distinct(sketch, distinct, most);
 }
 
 /* A value is hashed as its text, without trailing zeros, so that its type does not matter. */
@@ -97,24 +129,36 @@ static bool sketch_many(Folding *folding, Targets *targets, const Vector *values
         uint32_t later = MIN(i + LOOK_AHEAD, count - 1);
         const Sketch *ahead = &sketches[targets->groups[rows[later]]];
         if (ahead->registers)
-            __builtin_prefetch(&ahead->registers[hashes[later] >> (64 - INDEX_BITS)]);
-        for (size_t at = ahead->registers ? ahead->count : guess_place(ahead, hashes[later]); at < ahead->count;
-             at += 8)
-            __builtin_prefetch(&ahead->hashes[at]);
+            __builtin_prefetch(register_for(ahead->registers, hashes[later]), 1);
+        else if (ahead->hashes)
+            __builtin_prefetch(ahead->hashes + ahead->count, 1);
         added = add_hash(&sketches[targets->groups[rows[i]]], hashes[i], folding->heap);
     }
     targets->rows.count = 0;
     return evaluator_check(evaluator, added);
 }
 
+static int compare_hashes(const void *a, const void *b) { return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b); }
+
+/* A partial result is the same for any order of the rows. */
 static void save_sketch(const Folding *folding, const void *state, Buffer *out) {
-    (void)folding;
-    const Sketch *sketch = state;
-    buffer_append_varint(out, sketch->registers ? REGISTERS : sketch->count);
-    if (sketch->registers)
-        buffer_append(out, sketch->registers, REGISTERS);
+    Sketch sketch = *(const Sketch *)state;
+    uint64_t distinct[MOST_EXACT];
+    uint8_t room[REGISTERS];
+    if (folding->portable) {
+        uint32_t count = count_exactly(&sketch, distinct);
+        if (count > MOST_EXACT) {
+            sketch.registers = registers_of(&sketch, room);
+        } else {
+            qsort(distinct, count, sizeof *distinct, compare_hashes);
+            sketch = (Sketch){.hashes = distinct, .count = count};
+        }
+    }
+    buffer_append_varint(out, sketch.registers ? REGISTERS : sketch.count);
+    if (sketch.registers)
+        buffer_append(out, sketch.registers, REGISTERS);
     else
-        buffer_append(out, sketch->hashes, sketch->count * sizeof *sketch->hashes);
+        buffer_append(out, sketch.hashes, sketch.count * sizeof *sketch.hashes);
 }
 
 static bool merge_sketch(Folding *folding, void *state, Cursor *saved) {
@@ -122,31 +166,44 @@ static bool merge_sketch(Folding *folding, void *state, Cursor *saved) {
     Uint128 count = cursor_varint(saved);
     bool merged = count != REGISTERS || use_registers(sketch, folding->heap);
     Slice registers = cursor_take(saved, count == REGISTERS && merged ? REGISTERS : 0);
+    uint8_t *own = sketch->registers;
     for (size_t i = 0; i < registers.size; i++)
-        sketch->registers[i] = MAX(sketch->registers[i], MIN(registers.data[i], (uint8_t)MOST_RANK));
+        own[i] = MAX(own[i], MIN(registers.data[i], (uint8_t)MOST_RANK));
     for (; merged && count && count != REGISTERS && !saved->failed; count--)
         merged = add_hash(sketch, cursor_number(saved, 8), folding->heap);
     return evaluator_check(folding->evaluator, merged);
 }
 
-/* Ertl's estimator, which needs no table of corrections. Its term for full registers is nil with 64-bit hashes. */
-static bool finish_sketch(Folding *folding, void *state, Value *result) {
-    (void)folding;
-    const Sketch *sketch = state;
-    *result = value_long(sketch->count);
-    if (!sketch->registers)
-        return true;
-    uint32_t ranks[MOST_RANK + 1] = {0};
+/* Sets how many registers hold each rank. */
+static void count_ranks(const Sketch *sketch, uint32_t ranks[MOST_RANK + 1]) {
+    uint8_t room[REGISTERS];
+    const uint8_t *registers = registers_of(sketch, room);
+    for (uint32_t i = 0; registers == room && i < sketch->count; i++) {
+        uint8_t *raised = register_for(room, sketch->hashes[i]);
+        ranks[*raised]++;
+        *raised = 0;
+    }
     /* Most are often empty, and counting those one by one would wait on each store. */
-    ranks[0] = REGISTERS;
-    for (size_t i = 0; i < REGISTERS; i += sizeof(uint64_t))
-        for (uint64_t eight = load64(sketch->registers + i); eight;) {
+    for (size_t i = 0; registers != room && i < REGISTERS; i += sizeof(uint64_t))
+        for (uint64_t eight = load64(registers + i); eight;) {
             unsigned shift = (unsigned)__builtin_ctzll(eight) / 8 * 8;
             ranks[eight >> shift & 0xff]++;
             eight &= ~(UINT64_C(0xff) << shift);
         }
+    ranks[0] = REGISTERS;
     for (size_t rank = 1; rank <= MOST_RANK; rank++)
         ranks[0] -= ranks[rank];
+}
+
+/* Ertl's estimator, which needs no table of corrections. Its term for full registers is nil with 64-bit hashes. */
+static bool finish_sketch(Folding *folding, void *state, Value *result) {
+    (void)folding;
+    uint64_t distinct[MOST_EXACT];
+    *result = value_long(count_exactly(state, distinct));
+    if (result->integer <= MOST_EXACT)
+        return true;
+    uint32_t ranks[MOST_RANK + 1] = {0};
+    count_ranks(state, ranks);
     double sum = 0, empty = (double)ranks[0] / REGISTERS, series = empty, weight = 1;
     for (int rank = MOST_RANK; rank > 0; rank--)
         sum = (sum + ranks[rank]) / 2;
