@@ -254,6 +254,23 @@ EVERY_AGGREGATE='count(*), count(distinct client), count_if(status > 200), sum(l
 		colscan $query --merge | tuplecat --no-header"
 }
 
+@test "distinct values of every shape count once across threads, with and without groups" {
+	awk 'BEGIN { srand(6); print "g,small,large,short,long,time"
+		for (n = 0; n < 150000; n++) printf "%d,%d,%d000000,s%d,a-longer-text-%d,2026-03-01T00:%02d:%02dZ\n",
+			rand() * 3, rand() * 99999, rand() * 99999, rand() * 99999, rand() * 99999, n / 3000, n / 50 % 60 }' >a.csv
+	splitlines a.csv >a.tup
+	local place=1 value threads
+	for value in 'cast(small as long)' 'cast(large as long)' short long 'cast(time as timestamp)'; do
+		place=$((place + 1))
+		sed 1d a.csv | cut -d , -f $place | sort -u | wc -l >all
+		sed 1d a.csv | cut -d , -f 1,$place | sort -u | cut -d , -f 1 | uniq -c | awk '{ print $2 "\t" $1 }' >each
+		for threads in 2 5; do
+			same 'cat all' "colscan -j $threads a.tup -a 'count(distinct $value)' | tuplecat --no-header"
+			same 'cat each' "colscan -j $threads a.tup -g g -a 'count(distinct $value)' | tuplecat --no-header"
+		done
+	done
+}
+
 @test "many groups are finished alike on any number of threads" {
 	awk 'BEGIN { srand(4); print "k,t,x"; for (n = 0; n < 200000; n++) printf "%d,text-%d,%.3e\n", rand() * 90000, rand() * 3, rand() }' >a.csv
 	awk -F, 'NR > 1 { n[$1]++; if ($2 > most[$1]) most[$1] = $2 } END { for (k in n) if (n[k] > 1) print k "\t" n[k] "\t" most[k] }' a.csv |

@@ -97,8 +97,7 @@ static bool merge_pair(void *context, size_t pair, unsigned index, Error *error)
     unsigned threads =
         2 * finishing->distance < finishing->grouping->table_count ? 1 : finishing->grouping->table_count;
     for (uint32_t i = 0; merged && i < all->aggregate_count; i++)
-        merged = group_items_merge(&all->columns[i].items, &table->columns[i].items, places, threads,
-                                   &worker->finisher.evaluator);
+        merged = group_items_merge(&all->columns[i].items, &table->columns[i].items, places, threads, error);
     free(places);
     group_table_clear(table);
     return merged;

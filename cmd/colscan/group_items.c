@@ -1,12 +1,10 @@
 #include "colscan/group_items.h"
 
-#include "base/pool.h"
-
 #include <stdlib.h>
 
 /* Values are counted while there are fewer pairs than this and one for so many rows. That bounds the samples, too. */
 enum { FEW_PAIRS = 32 * 1024, ROWS_PER_PAIR = 12 };
-enum { AT_ONCE = 512, TASK_PAIRS = 128 * AT_ONCE };
+enum { AT_ONCE = 512 };
 
 void group_items_clear_pairs(GroupItems *items) {
     keys_free(&items->values);
@@ -39,12 +37,13 @@ size_t group_items_pair_memory(const GroupItems *items) {
 size_t group_items_memory(const GroupItems *items) {
     size_t listed = items->samples.list.size;
     return group_items_pair_memory(items) + item_log_memory(&items->log) +
-           (listed ? listed + items->pairs.count * sizeof(Sample) : 0);
+           (listed ? listed + group_items_pair_count(items) * sizeof(Sample) : 0);
 }
 
 static bool settle(GroupItems *items, Error *error) {
     return (!items->values.failed && !items->pairs.failed &&
-            buffer_fill_to(&items->counts, 0, items->pairs.count * sizeof(uint64_t))) ||
+            buffer_fill_to(&items->counts, 0,
+                           items->has_counts ? group_items_pair_count(items) * sizeof(uint64_t) : 0)) ||
            error_memory(error);
 }
 
@@ -53,10 +52,11 @@ bool group_items_count(GroupItems *items, Evaluator *evaluator, const Targets *t
     if (!numbers)
         return false;
     keys_number_vector(&items->values, values, targets->rows, numbers, evaluator->arena);
-    keys_number_pairs(&items->pairs, targets->groups, numbers, targets->rows, evaluator->arena);
+    if (items->has_groups)
+        keys_number_pairs(&items->pairs, targets->groups, numbers, targets->rows, evaluator->arena);
     if (!settle(items, evaluator->error))
         return false;
-    for (uint32_t i = 0; i < targets->rows.count; i++)
+    for (uint32_t i = 0; items->has_counts && i < targets->rows.count; i++)
         BUFFER_ITEMS(&items->counts, uint64_t)[numbers[targets->rows.rows[i]]]++;
     return true;
 }
@@ -84,7 +84,7 @@ bool group_items_sample(GroupItems *items, Evaluator *evaluator, Targets targets
         samples_fit(&items->samples, &first, &(int64_t){0});
     }
     items->rows += targets.rows.count;
-    bool lists = !items->counts_all && items->pairs.count > FEW_PAIRS + items->rows / ROWS_PER_PAIR;
+    bool lists = !items->counts_all && group_items_pair_count(items) > FEW_PAIRS + items->rows / ROWS_PER_PAIR;
     if (lists && !list_values(&items->samples, evaluator, &targets, &values, made))
         return false;
     return !targets.rows.count ||
@@ -109,7 +109,8 @@ Step group_items_count_samples(GroupItems *items, Evaluator *evaluator) {
         numbers[i] = keys_number_value(&items->values, &value);
     }
     ArenaMark mark = arena_mark(evaluator->arena);
-    keys_number_pairs(&items->pairs, groups, numbers, rows, evaluator->arena);
+    if (items->has_groups)
+        keys_number_pairs(&items->pairs, groups, numbers, rows, evaluator->arena);
     arena_rewind(evaluator->arena, mark);
     if (!settle(items, evaluator->error))
         return STEP_FAILED;
@@ -121,11 +122,10 @@ Step group_items_count_samples(GroupItems *items, Evaluator *evaluator) {
 Step group_items_list(GroupItems *items, Error *error) {
     Samples *samples = &items->samples;
     size_t size = samples->list.size;
-    for (uint32_t pair = 0, group, number; pair < items->pairs.count; pair++) {
-        keys_pair(&items->pairs, pair, &group, &number);
-        Value value = keys_value(&items->values, number);
-        uint64_t count = BUFFER_ITEMS(&items->counts, uint64_t)[pair];
-        if (count > UINT32_MAX || !samples_add(samples, group, &value, (uint32_t)count)) {
+    for (uint32_t i = 0; i < group_items_pair_count(items); i++) {
+        ItemPair pair = group_items_pair(items, i);
+        Value value = keys_value(&items->values, pair.value);
+        if (pair.count > UINT32_MAX || !samples_add(samples, pair.group, &value, (uint32_t)pair.count)) {
             samples->list.size = size;
             return buffer_check(&samples->list, error) ? STEP_END : STEP_FAILED;
         }
@@ -134,70 +134,16 @@ Step group_items_list(GroupItems *items, Error *error) {
     return step_from(buffer_check(&samples->list, error));
 }
 
-/* Sets the number here of each of the other's values. */
-static bool merge_values(Keys *values, const Keys *other, uint32_t *numbers, Evaluator *evaluator) {
-    Value some[AT_ONCE];
-    for (uint32_t first = 0; first < other->count; first += AT_ONCE, arena_reset(evaluator->arena)) {
-        Selection rows = selection_all(MIN(other->count - first, (uint32_t)AT_ONCE));
-        for (uint32_t i = 0; i < rows.count; i++)
-            some[i] = keys_value(other, first + i);
-        Vector vector;
-        if (!evaluator_check(evaluator, vector_from_values(&vector, some, rows, evaluator->arena)))
-            return false;
-        keys_number_vector(values, &vector, rows, numbers + first, evaluator->arena);
+static bool merge_distinct(GroupItems *items, GroupItems *other, const uint32_t *places, unsigned threads,
+                           Error *error) {
+    uint32_t *numbers = calloc(MAX(other->values.count, other->pairs.count), sizeof *numbers);
+    bool merged = numbers ? keys_merge(&items->values, &other->values, numbers, threads, error) : error_memory(error);
+    if (merged && items->has_groups) {
+        keys_translate_pairs(&other->pairs, places, numbers);
+        merged = keys_merge(&items->pairs, &other->pairs, numbers, threads, error);
     }
-    return evaluator_check(evaluator, !values->failed);
-}
-
-typedef struct {
-    const Keys *pairs, *others;
-    const uint32_t *groups, *values; /* what the others' numbers are here */
-    bool *is_new;                    /* for each of the others */
-} Overlap;
-
-static void translate_pair(const Overlap *overlap, uint32_t pair, uint32_t *group, uint32_t *value) {
-    keys_pair(overlap->others, pair, group, value);
-    *group = overlap->groups[*group];
-    *value = overlap->values[*value];
-}
-
-static bool mark_new_pairs(void *context, size_t task, unsigned worker, Error *error) {
-    (void)worker;
-    const Overlap *overlap = context;
-    Keys view = keys_view(overlap->pairs);
-    Arena arena = {0};
-    uint32_t groups[AT_ONCE], values[AT_ONCE];
-    size_t end = MIN((task + 1) * TASK_PAIRS, overlap->others->count);
-    for (size_t first = task * TASK_PAIRS; first < end; first += AT_ONCE, arena_reset(&arena)) {
-        Selection rows = selection_all((uint32_t)MIN(end - first, (size_t)AT_ONCE));
-        for (uint32_t i = 0; i < rows.count; i++)
-            translate_pair(overlap, (uint32_t)first + i, &groups[i], &values[i]);
-        keys_number_pairs(&view, groups, values, rows, &arena);
-        for (uint32_t i = 0; i < rows.count; i++)
-            overlap->is_new[first + i] = values[i] == KEY_UNKNOWN;
-    }
-    arena_free(&arena);
-    keys_free_view(&view);
-    return !view.failed || error_memory(error);
-}
-
-/* All threads look the other's pairs up. The new ones are then only listed, as the last merge looks up no more. */
-static bool merge_distinct(GroupItems *items, const GroupItems *other, const uint32_t *places, unsigned threads,
-                           Evaluator *evaluator) {
-    const uint32_t count = other->pairs.count;
-    uint32_t *values = calloc((size_t)other->values.count + 1, sizeof *values);
-    Overlap overlap = {&items->pairs, &other->pairs, places, values, calloc((size_t)count + 1, sizeof(bool))};
-    bool merged = evaluator_check(evaluator, values && overlap.is_new && keys_prepare_views(&items->pairs)) &&
-                  merge_values(&items->values, &other->values, values, evaluator) &&
-                  pool_for_each(mark_new_pairs, count / TASK_PAIRS + 1, &overlap, threads, evaluator->error);
-    for (uint32_t pair = 0, group, value; merged && pair < count; pair++)
-        if (overlap.is_new[pair]) {
-            translate_pair(&overlap, pair, &group, &value);
-            keys_append_pair(&items->pairs, group, value);
-        }
-    free(values);
-    free(overlap.is_new);
-    return merged && evaluator_check(evaluator, !items->pairs.failed);
+    free(numbers);
+    return merged;
 }
 
 static bool take_run(Buffer *runs, Samples *run, size_t index) {
@@ -225,22 +171,21 @@ bool group_items_end_run(GroupItems *items, Error *error) {
            error_memory(error);
 }
 
-bool group_items_merge(GroupItems *items, GroupItems *other, const uint32_t *places, unsigned threads,
-                       Evaluator *evaluator) {
+bool group_items_merge(GroupItems *items, GroupItems *other, const uint32_t *places, unsigned threads, Error *error) {
     for (size_t i = 0; i < BUFFER_COUNT(&other->runs, Samples); i++) {
         Samples *run = &BUFFER_ITEMS(&other->runs, Samples)[i];
         BUFFER_EACH (Sample, sample, &run->list)
             sample->group = places[sample->group];
         if (!take_run(&items->runs, run, i))
-            return error_memory(evaluator->error);
+            return error_memory(error);
     }
     BUFFER_EACH (ItemLog, log, &other->logs) {
         BUFFER_EACH (LogEntry, entry, &log->entries)
             entry->group = places[entry->group];
         if (!take_log(&items->logs, log))
-            return error_memory(evaluator->error);
+            return error_memory(error);
     }
-    return !other->pairs.count || merge_distinct(items, other, places, threads, evaluator);
+    return !other->values.count || merge_distinct(items, other, places, threads, error);
 }
 
 bool group_items_merge_saved(GroupItems *items, uint32_t group, Cursor *saved, const Folding *folding) {
@@ -257,9 +202,12 @@ bool group_items_merge_saved(GroupItems *items, uint32_t group, Cursor *saved, c
                                    ? item_log_add(&items->log, group, tagged, folding->order, true)
                                    : item_log_add(&items->log, group, slice_from(item.text, ITEM_ORDER_SIZE),
                                                   load64(item.text.data), false));
-    uint32_t pair = keys_number_pair(&items->pairs, group, keys_number_value(&items->values, &item));
+    uint32_t pair = keys_number_value(&items->values, &item);
+    if (items->has_groups)
+        pair = keys_number_pair(&items->pairs, group, pair);
     if (!settle(items, folding->evaluator->error))
         return false;
-    BUFFER_ITEMS(&items->counts, uint64_t)[pair] += count;
+    if (items->has_counts)
+        BUFFER_ITEMS(&items->counts, uint64_t)[pair] += count;
     return true;
 }

@@ -6,9 +6,10 @@
 #include "colscan/keys.h"
 #include "colscan/samples.h"
 
-/* One aggregate's, in one table. Zero-initialise it, and set the keys' limits. */
+/* One aggregate's, in one table. Zero-initialise it, and set the two flags and the keys' limits. */
 typedef struct {
-    /* Each distinct value, each pair of group and value, and its count. */
+    bool has_groups, has_counts;
+    /* Each distinct value, each pair of group and value, and its count. Without groups, the values are the pairs. */
     Keys values, pairs;
     Buffer counts;
     /* A quantile lists its values instead, for as long as few of those pairs have come twice. */
@@ -33,6 +34,22 @@ static inline bool aggregate_items_are_ordered(const Expr *aggregate) {
     return !aggregate->is_distinct && aggregate->aggregate->items == ITEMS_IN_ORDER;
 }
 
+typedef struct {
+    uint32_t group, value; /* a number among the values */
+    uint64_t count;
+} ItemPair;
+
+static inline uint32_t group_items_pair_count(const GroupItems *items) {
+    return items->has_groups ? items->pairs.count : items->values.count;
+}
+
+static inline ItemPair group_items_pair(const GroupItems *items, uint32_t index) {
+    ItemPair pair = {0, index, items->has_counts ? BUFFER_ITEMS(&items->counts, uint64_t)[index] : 1};
+    if (items->has_groups)
+        keys_pair(&items->pairs, index, &pair.group, &pair.value);
+    return pair;
+}
+
 /* Leaves it empty, and fit for use. */
 void group_items_clear(GroupItems *items);
 /* The same for the counted pairs alone. */
@@ -47,9 +64,8 @@ bool group_items_sample(GroupItems *items, Evaluator *evaluator, Targets targets
 
 /* Adds a saved count and item. */
 bool group_items_merge_saved(GroupItems *items, uint32_t group, Cursor *saved, const Folding *folding);
-/* Takes in another table's distinct values, runs or logs. Its group g is this one's places[g]. Resets the arena. */
-bool group_items_merge(GroupItems *items, GroupItems *other, const uint32_t *places, unsigned threads,
-                       Evaluator *evaluator);
+/* Takes in another table's distinct values, runs or logs. Its group g is this one's places[g]. */
+bool group_items_merge(GroupItems *items, GroupItems *other, const uint32_t *places, unsigned threads, Error *error);
 
 /* Turns some samples into counted pairs. STEP_END: there were none. */
 Step group_items_count_samples(GroupItems *items, Evaluator *evaluator);

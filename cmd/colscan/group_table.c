@@ -24,9 +24,10 @@ bool group_table_open(GroupTable *table, uint32_t key_count, Expr *const *aggreg
     for (uint32_t i = 0; i < 2 * key_count; i++)
         keys[i].direct_limit = direct_limit;
     for (uint32_t i = 0; i < aggregate_count; i++) {
-        table->columns[i].items.values.direct_limit = direct_limit;
-        /* Without keys, a pair is just its value's number. */
-        table->columns[i].items.pairs.direct_limit = key_count ? direct_limit : UINT32_MAX;
+        GroupItems *items = &table->columns[i].items;
+        items->has_groups = key_count;
+        items->has_counts = !aggregates[i]->is_distinct;
+        items->values.direct_limit = items->pairs.direct_limit = direct_limit;
     }
     return true;
 }
@@ -204,11 +205,11 @@ bool group_table_add_distinct(GroupTable *table, Evaluator *evaluator) {
     for (uint32_t i = 0; i < table->aggregate_count; i++) {
         const GroupItems *items = &table->columns[i].items;
         Folding folding = {.evaluator = evaluator, .expr = table->aggregates[i], .heap = &table->heap};
-        for (uint32_t pair = 0, group, number; pair < items->pairs.count; pair++) {
-            keys_pair(&items->pairs, pair, &group, &number);
+        for (uint32_t index = 0; index < group_items_pair_count(items); index++) {
+            ItemPair pair = group_items_pair(items, index);
             /* Fetching a value is a cache miss, which a count can do without. */
-            Value item = folding.expr->aggregate->ignores_values ? (Value){0} : keys_value(&items->values, number);
-            if (!folding.expr->aggregate->add(&folding, group_table_state(table, i, group), &item))
+            Value item = folding.expr->aggregate->ignores_values ? (Value){0} : keys_value(&items->values, pair.value);
+            if (!folding.expr->aggregate->add(&folding, group_table_state(table, i, pair.group), &item))
                 return false;
         }
     }

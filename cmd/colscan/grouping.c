@@ -97,12 +97,12 @@ static bool spill_logged(void *context, uint32_t group, uint64_t order, Slice va
 static bool spill_pairs(Spill *spill, Error *error) {
     GroupItems *items = &spill->table->columns[spill->aggregate].items;
     bool added = true;
-    for (uint32_t pair = 0, group, number; added && pair < items->pairs.count; pair++) {
-        keys_pair(&items->pairs, pair, &group, &number);
-        Value item = keys_value(&items->values, number);
-        Buffer *out = start_part(spill, group, spill->aggregate + 1);
+    for (uint32_t i = 0; added && i < group_items_pair_count(items); i++) {
+        ItemPair pair = group_items_pair(items, i);
+        Value item = keys_value(&items->values, pair.value);
+        Buffer *out = start_part(spill, pair.group, spill->aggregate + 1);
         append_identity(out, item, KIND_STRING);
-        start_item(spill, out, BUFFER_ITEMS(&items->counts, uint64_t)[pair]);
+        start_item(spill, out, pair.count);
         value_encode(out, &item);
         added = sorter_end_record(&spill->grouping->parts, spill->lane, error);
     }

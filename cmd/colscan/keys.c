@@ -5,13 +5,14 @@
 #include "colscan/keys.h"
 
 #include "base/hash.h"
+#include "base/pool.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 /* The low byte of a key's shape. Kinds that fit a word have their own number. */
 enum { SHAPE_NULL = KIND_COUNT, SHAPE_TAGGED, SHAPE_LONG_TEXT, SHAPE_SHORT_TEXT /* plus the size */ };
-enum { OFFSET_BITS = 36, LOOK_AHEAD = 16, WORD_SCALE = 6 };
+enum { OFFSET_BITS = 36, LOOK_AHEAD = 16, WORD_SCALE = 6, TASK_KEYS = 64 * 1024 };
 
 /* A stored key's word is its offset and size among the texts; its shape then has 24 bits of the hash. */
 struct KeySlot {
@@ -57,16 +58,18 @@ static bool is_direct(const Keys *keys, uint64_t word, uint32_t shape) {
     return shape == KIND_LONG && word < keys->direct_limit;
 }
 
+ALWAYS_INLINE Probe entry_probe(const Keys *keys, Entry entry) {
+    return is_stored(entry.shape) ? stored_probe(stored_text(keys, entry.word), (uint8_t)entry.shape)
+                                  : word_probe(entry.word, entry.shape);
+}
+
 /* In steps, so that the slots are fetched while others are worked on. */
 static void place_entries(Keys *keys, uint32_t first, uint32_t count) {
     const Entry *entries = BUFFER_ITEMS(&keys->entries, Entry) + first;
     size_t homes[LOOK_AHEAD];
     for (uint32_t i = 0; i < count; i++) {
         Entry entry = entries[i];
-        homes[i] = is_direct(keys, entry.word, entry.shape)
-                       ? 0
-                       : home(keys, is_stored(entry.shape) ? hash_padded(stored_text(keys, entry.word))
-                                                           : word_probe(entry.word, entry.shape).hash);
+        homes[i] = is_direct(keys, entry.word, entry.shape) ? 0 : home(keys, entry_probe(keys, entry).hash);
         __builtin_prefetch(&keys->slots[homes[i]], 1);
     }
     for (uint32_t i = 0; i < count; i++) {
@@ -80,6 +83,13 @@ static void place_entries(Keys *keys, uint32_t first, uint32_t count) {
 }
 
 static bool is_crowded(size_t used, size_t capacity) { return used * 8 >= capacity * 5; }
+
+/* The next lookup builds them afresh. */
+static void drop_slots(Keys *keys) {
+    free(keys->slots);
+    keys->slots = NULL;
+    keys->capacity = 0;
+}
 
 static void grow(Keys *keys, size_t used) {
     size_t capacity = 256;
@@ -103,13 +113,16 @@ static uint32_t add_entry(Keys *keys, Entry entry) {
     return keys->failed ? 0 : keys->count++;
 }
 
+/* Returns the key's word. */
+static uint64_t store_text(Keys *keys, Slice text) {
+    uint64_t word = keys->texts.size | (uint64_t)text.size << OFFSET_BITS;
+    buffer_append_slice(&keys->texts, text);
+    keys->failed |= keys->texts.failed || keys->texts.size >> OFFSET_BITS || text.size >> (64 - OFFSET_BITS);
+    return word;
+}
+
 static uint32_t insert(Keys *keys, KeySlot *slot, const Probe *probe, Kind kind) {
-    uint64_t word = probe->word;
-    if (probe->text) {
-        word = keys->texts.size | word << OFFSET_BITS;
-        buffer_append(&keys->texts, probe->text, probe->word);
-        keys->failed |= keys->texts.failed || keys->texts.size >> OFFSET_BITS || probe->word >> (64 - OFFSET_BITS);
-    }
+    uint64_t word = probe->text ? store_text(keys, (Slice){probe->text, probe->word}) : probe->word;
     uint32_t number = add_entry(keys, (Entry){word, probe->shape, kind});
     if (keys->failed)
         return 0;
@@ -300,6 +313,24 @@ static void number_scalars(Keys *keys, const Vector *vector, Selection rows, uin
         number_probes(keys, probes, KIND_NULL, (Selection){hashed, count}, numbers);
 }
 
+/* In a log, one time often lasts for many rows. */
+static void number_times(Keys *keys, const Vector *vector, Selection rows, uint32_t *numbers, Arena *scratch) {
+    uint32_t *changes = ARENA_ARRAY(scratch, uint32_t, rows.count), count = 1;
+    keys->failed |= !changes;
+    if (!changes)
+        return;
+    changes[0] = rows.rows[0];
+    for (uint32_t i = 1; i < rows.count; i++) {
+        changes[count] = rows.rows[i];
+        count += vector->integers[rows.rows[i]] != vector->integers[rows.rows[i - 1]];
+    }
+    number_scalars(keys, vector, (Selection){changes, count}, numbers, scratch);
+    for (uint32_t i = 0, change = 0; count < rows.count && i < rows.count; i++) {
+        change += i && vector->integers[rows.rows[i]] != vector->integers[rows.rows[i - 1]];
+        numbers[rows.rows[i]] = numbers[changes[change]];
+    }
+}
+
 static void number_texts(Keys *keys, const Vector *vector, Selection rows, uint32_t *numbers, Arena *scratch) {
     Probe *probes = ARENA_ARRAY(scratch, Probe, rows.count);
     keys->failed |= !probes;
@@ -353,6 +384,8 @@ void keys_number_vector(Keys *keys, const Vector *vector, Selection rows, uint32
         number_texts(keys, vector, present, numbers, scratch);
     } else if (vector->layout == LAYOUT_INTEGER && kind_is_integer(vector->kind)) {
         number_integers(keys, vector->integers, present, numbers, scratch);
+    } else if (vector->layout == LAYOUT_INTEGER && !kind_is_exact(vector->kind)) {
+        number_times(keys, vector, present, numbers, scratch);
     } else {
         number_scalars(keys, vector, present, numbers, scratch);
     }
@@ -371,23 +404,73 @@ uint32_t keys_number_pair(Keys *keys, uint32_t first, uint32_t second) {
     return number_word(keys, (uint64_t)first << 32 | second, KIND_LONG);
 }
 
-void keys_append_pair(Keys *keys, uint32_t first, uint32_t second) {
-    uint64_t word = (uint64_t)first << 32 | second;
-    if (is_direct(keys, word, KIND_LONG)) {
-        add_direct(keys, word);
-        return;
-    }
-    add_entry(keys, (Entry){word, KIND_LONG, KIND_NULL});
-    keys->used++;
-    free(keys->slots);
-    keys->slots = NULL;
-    keys->capacity = 0;
-}
-
 void keys_pair(const Keys *keys, uint32_t number, uint32_t *first, uint32_t *second) {
     uint64_t word = BUFFER_ITEMS(&keys->entries, Entry)[number].word;
     *first = (uint32_t)(word >> 32);
     *second = (uint32_t)word;
+}
+
+void keys_translate_pairs(Keys *keys, const uint32_t *firsts, const uint32_t *seconds) {
+    BUFFER_EACH (Entry, entry, &keys->entries)
+        entry->word = (uint64_t)firsts[entry->word >> 32] << 32 | seconds[(uint32_t)entry->word];
+}
+
+typedef struct {
+    Keys *view;
+    const Keys *other;
+    uint32_t *numbers;
+} Merging;
+
+/* No two of the other's keys are equal, so no two threads raise the same kind. */
+static bool look_up_some(void *context, size_t task, unsigned worker, Error *error) {
+    (void)worker, (void)error;
+    const Merging *merging = context;
+    Keys *view = merging->view;
+    const size_t end = MIN((task + 1) * TASK_KEYS, merging->other->count);
+    for (size_t first = task * TASK_KEYS; first < end; first += LOOK_AHEAD) {
+        const Entry *entries = BUFFER_ITEMS(&merging->other->entries, Entry) + first;
+        const size_t count = MIN(end - first, (size_t)LOOK_AHEAD);
+        Probe probes[LOOK_AHEAD];
+        for (size_t i = 0; i < count; i++) {
+            probes[i] = entry_probe(merging->other, entries[i]);
+            if (!is_direct(view, entries[i].word, entries[i].shape))
+                __builtin_prefetch(&view->slots[home(view, probes[i].hash)]);
+        }
+        for (size_t i = 0; i < count; i++) {
+            uint32_t number = is_direct(view, entries[i].word, entries[i].shape) ? find_direct(view, entries[i].word)
+                                                                                 : find(view, &probes[i], KIND_NULL);
+            if (number != KEY_UNKNOWN && view->text_kinds & (view->text_kinds - 1))
+                raise_kind(view, number, entries[i].kind);
+            merging->numbers[first + i] = number;
+        }
+    }
+    return true;
+}
+
+static uint32_t append_entry(Keys *keys, const Keys *other, Entry entry) {
+    if (is_direct(keys, entry.word, entry.shape))
+        return add_direct(keys, entry.word);
+    if (is_stored(entry.shape))
+        entry.word = store_text(keys, stored_text(other, entry.word));
+    keys->used++;
+    return add_entry(keys, entry);
+}
+
+/* All threads look the other's keys up. The new ones are then only listed, as the last merge looks up no more. */
+bool keys_merge(Keys *keys, Keys *other, uint32_t *numbers, unsigned threads, Error *error) {
+    drop_slots(other);
+    keys->text_kinds |= other->text_kinds;
+    if (!keys_prepare_views(keys))
+        return error_memory(error);
+    Keys view = keys_view(keys);
+    if (!pool_for_each(look_up_some, other->count / TASK_KEYS + 1, &(Merging){&view, other, numbers}, threads, error))
+        return false;
+    drop_slots(keys);
+    for (uint32_t i = 0; i < other->count; i++)
+        if (numbers[i] == KEY_UNKNOWN)
+            numbers[i] = append_entry(keys, other, BUFFER_ITEMS(&other->entries, Entry)[i]);
+    keys_free(other);
+    return !keys->failed || error_memory(error);
 }
 
 bool keys_prepare_views(Keys *keys) { return reserve(keys, 1); }

@@ -29,8 +29,11 @@ void keys_number_pairs(Keys *keys, const uint32_t *first, uint32_t *second, Sele
 /* Text must be padded. */
 uint32_t keys_number_value(Keys *keys, const Value *value);
 uint32_t keys_number_pair(Keys *keys, uint32_t first, uint32_t second);
-/* For a pair that is known to be new. Quick, but the next lookup must build the table afresh. */
-void keys_append_pair(Keys *keys, uint32_t first, uint32_t second);
+
+/* Adds the other's keys, sets the number here of each, and empties it. Both have the same `direct_limit`. */
+bool keys_merge(Keys *keys, Keys *other, uint32_t *numbers, unsigned threads, Error *error);
+/* Renumbers both halves of each pair. The keys are then fit only to be merged into others. */
+void keys_translate_pairs(Keys *keys, const uint32_t *firsts, const uint32_t *seconds);
 
 /* Numbers lose their trailing zeros and their width. The text lasts until the next addition. */
 Value keys_value(const Keys *keys, uint32_t number);

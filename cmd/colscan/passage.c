@@ -7,9 +7,9 @@ static bool put_part(Passage *passage) {
            finisher_put_part(&passage->finisher, passage->part, buffer_slice(&passage->bytes));
 }
 
-static bool put_item(Passage *passage, Value item) {
+static bool put_item(Passage *passage, Value item, uint64_t count) {
     passage->bytes.size = 0;
-    buffer_append_varint(&passage->bytes, passage->item_count);
+    buffer_append_varint(&passage->bytes, count);
     value_encode(&passage->bytes, &item);
     return put_part(passage);
 }
@@ -18,7 +18,7 @@ static bool put_item(Passage *passage, Value item) {
 static bool put_ordered_items(Passage *passage, Slice values) {
     bool put = true;
     for (Cursor rest = cursor_over(values); put && cursor_left(&rest) && !passage->finisher.is_satisfied;)
-        put = put_item(passage, value_decode(&rest));
+        put = put_item(passage, value_decode(&rest), 1);
     return put;
 }
 
@@ -38,7 +38,7 @@ static bool end_item(Passage *passage) {
         return room && memcpy(room, values.data, values.size);
     }
     if (partial)
-        return put_item(passage, item);
+        return put_item(passage, item, expr->is_distinct ? 1 : passage->item_count);
     return expr->is_distinct ? expr->aggregate->add(&folding, state, &item)
                              : expr->aggregate->take_item(&folding, state, &item, passage->item_count);
 }
