@@ -53,7 +53,7 @@ bool aggregate_merge_count(Folding *folding, void *state, Cursor *saved) {
     return true;
 }
 
-bool aggregate_count_many(Folding *folding, Targets *targets, const Vector *values) {
+bool aggregate_count_many(Folding *folding, Targets *targets, Vector *values) {
     (void)values;
     enum { FEW_GROUPS = 64, LANES = 4 };
     uint64_t *counts = (uint64_t *)(void *)targets->states;

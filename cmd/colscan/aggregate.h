@@ -44,8 +44,8 @@ struct Aggregate {
     /* The rest are optional. */
     int variant;
     bool allows_distinct, ignores_values, sees_nulls, takes_fraction;
-    /* A tight loop over values that are not null. Narrows the rows to those that it leaves to `add`. */
-    bool (*add_many)(Folding *folding, Targets *targets, const Vector *values);
+    /* A tight loop over the arguments, which it may flatten. Narrows the rows to those that it leaves to `add`. */
+    bool (*add_many)(Folding *folding, Targets *targets, Vector *values);
     ItemUse items;
     /* For ITEMS_IN_ORDER, after all merges: room for so many more bytes of tagged values. NULL on failure. */
     uint8_t *(*extend)(Folding *folding, void *state, size_t size);
@@ -69,6 +69,10 @@ Field aggregate_same_type(const Field *argument);
 /* For a state that starts with its count, and saves only that. */
 void aggregate_save_count(const Folding *folding, const void *state, Buffer *out);
 bool aggregate_merge_count(Folding *folding, void *state, Cursor *saved);
-bool aggregate_count_many(Folding *folding, Targets *targets, const Vector *values);
+bool aggregate_count_many(Folding *folding, Targets *targets, Vector *values);
+
+static inline bool aggregate_flatten(const Folding *folding, const Targets *targets, Vector *values) {
+    return evaluator_check(folding->evaluator, vector_flatten(values, targets->rows, folding->evaluator->arena));
+}
 
 #endif

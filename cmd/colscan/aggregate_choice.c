@@ -54,8 +54,14 @@ static bool add_extreme(Folding *folding, void *state, Value *args) {
            buffer_check(&folding->evaluator->keys, folding->evaluator->error);
 }
 
-/* For a value of the same kind and scale. False decides nothing. */
+static bool suits_loses(const Vector *values) {
+    return values->layout == LAYOUT_INTEGER || values->layout == LAYOUT_REAL || values->kind == KIND_STRING;
+}
+
+/* True may also be for a tie. False decides nothing. */
 static inline bool loses(const Vector *values, uint32_t row, const Value *best, int wanted) {
+    if (UNLIKELY(best->kind != values->kind || best->scale != values->scale || best->wide))
+        return false;
     if (values->layout == LAYOUT_INTEGER)
         return wanted == LESS ? values->integers[row] >= best->integer : values->integers[row] <= best->integer;
     if (values->layout == LAYOUT_REAL)
@@ -64,16 +70,17 @@ static inline bool loses(const Vector *values, uint32_t row, const Value *best, 
 }
 
 /* Leaves to `add` only the rows that could win. */
-static bool extreme_many(Folding *folding, Targets *targets, const Vector *values) {
-    if (values->layout != LAYOUT_INTEGER && values->layout != LAYOUT_REAL && values->kind != KIND_STRING)
+static bool extreme_many(Folding *folding, Targets *targets, Vector *values) {
+    if (!aggregate_flatten(folding, targets, values))
+        return false;
+    if (!suits_loses(values))
         return true;
     Held *bests = (Held *)(void *)targets->states;
     int wanted = folding->expr->aggregate->variant;
     for (uint32_t i = 0; i < targets->rows.count; i++) {
         uint32_t row = targets->rows.rows[i];
         Held *best = &bests[targets->groups[row]];
-        if (LIKELY(best->value.kind == values->kind && best->value.scale == values->scale && !best->value.wide) &&
-            loses(values, row, &best->value, wanted))
+        if (loses(values, row, &best->value, wanted))
             continue;
         Value value = vector_get(values, row);
         if (!add_extreme(folding, best, &value))
@@ -122,6 +129,47 @@ static bool add_choice(Folding *folding, void *state, Value *args) {
     bool has_key = folding->expr->count > 1;
     return (has_key && !args[1].kind) ||
            choose(folding, state, args, has_key ? &args[1] : &(Value){0}, folding->order + 1);
+}
+
+/* Each group notes the order of its first or last row, which alone is then left to `add`. */
+static bool end_many(Folding *folding, Targets *targets, Vector *values) {
+    (void)values;
+    Choice *choices = (Choice *)(void *)targets->states;
+    const Selection rows = targets->rows;
+    const bool wants_last = folding->expr->aggregate->variant == GREATER;
+    const uint64_t first = folding->order + 1;
+    uint32_t *winners = EVALUATOR_ARRAY(folding->evaluator, uint32_t, rows.count), count = 0;
+    for (uint32_t i = 0; winners && i < rows.count; i++) {
+        uint32_t row = rows.rows[wants_last ? rows.count - 1 - i : i];
+        uint64_t *order = &choices[targets->groups[row]].order;
+        if (*order && (wants_last ? *order > first + row : *order < first + row))
+            continue;
+        *order = first + row;
+        winners[count++] = row;
+    }
+    targets->rows = (Selection){winners, count};
+    return winners;
+}
+
+static bool arg_many(Folding *folding, Targets *targets, Vector *values) {
+    Vector *keys = &values[1];
+    if (!evaluator_check(folding->evaluator, vector_drop_nulls(keys, &targets->rows, folding->evaluator->arena)) ||
+        !aggregate_flatten(folding, targets, keys))
+        return false;
+    if (!suits_loses(keys))
+        return true;
+    const int wanted = folding->expr->aggregate->variant;
+    for (uint32_t i = 0; i < targets->rows.count; i++) {
+        uint32_t row = targets->rows.rows[i];
+        Choice *choice = (Choice *)(void *)targets->states + targets->groups[row];
+        if (loses(keys, row, &choice->key.value, wanted) && choice->order <= folding->order + row)
+            continue;
+        Value value = vector_get(values, row), key = vector_get(keys, row);
+        if (!choose(folding, choice, &value, &key, folding->order + row + 1))
+            return false;
+    }
+    targets->rows.count = 0;
+    return true;
 }
 
 static void save_choice(const Folding *folding, const void *state, Buffer *out) {
@@ -191,10 +239,10 @@ static Field list_type(const Field *argument) {
 const Aggregate choice_aggregates[] = {
     {"min", 1, EXTREME, .variant = LESS},
     {"max", 1, EXTREME, .variant = GREATER},
-    {"first", 1, CHOICE, .variant = LESS, .sees_nulls = true},
-    {"last", 1, CHOICE, .variant = GREATER, .sees_nulls = true},
-    {"arg_min", 2, CHOICE, .variant = LESS},
-    {"arg_max", 2, CHOICE, .variant = GREATER},
+    {"first", 1, CHOICE, .variant = LESS, .sees_nulls = true, .add_many = end_many},
+    {"last", 1, CHOICE, .variant = GREATER, .sees_nulls = true, .add_many = end_many},
+    {"arg_min", 2, CHOICE, .variant = LESS, .add_many = arg_many},
+    {"arg_max", 2, CHOICE, .variant = GREATER, .add_many = arg_many},
     {"list", 1, sizeof(List), list_type, add_to_list, aggregate_save_count, aggregate_merge_count, finish_list,
      .allows_distinct = true, .sees_nulls = true, .add_many = aggregate_count_many, .items = ITEMS_IN_ORDER,
      .extend = extend_list},

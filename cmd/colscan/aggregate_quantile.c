@@ -34,7 +34,9 @@ static bool add_quantile(Folding *folding, void *state, Value *args) {
     return true;
 }
 
-static bool quantile_many(Folding *folding, Targets *targets, const Vector *values) {
+static bool quantile_many(Folding *folding, Targets *targets, Vector *values) {
+    if (!aggregate_flatten(folding, targets, values))
+        return false;
     return folding->expr->aggregate->variant == APPROXIMATE || values->layout == LAYOUT_TAGGED ||
            !kind_is_number(values->kind) || aggregate_count_many(folding, targets, values);
 }

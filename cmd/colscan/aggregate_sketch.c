@@ -115,7 +115,9 @@ static uint64_t hash_value(Evaluator *evaluator, Value value) {
 }
 
 /* The hashes come first, so that what each will touch can be fetched ahead. */
-static bool sketch_many(Folding *folding, Targets *targets, const Vector *values) {
+static bool sketch_many(Folding *folding, Targets *targets, Vector *values) {
+    if (!aggregate_flatten(folding, targets, values))
+        return false;
     Evaluator *evaluator = folding->evaluator;
     const uint32_t *rows = targets->rows.rows, count = targets->rows.count;
     Sketch *sketches = (Sketch *)(void *)targets->states;

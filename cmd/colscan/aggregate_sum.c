@@ -157,7 +157,9 @@ ALWAYS_INLINE bool sum_rows(Folding *folding, Targets *targets, const Vector *va
     return true;
 }
 
-static bool sum_many(Folding *folding, Targets *targets, const Vector *values) {
+static bool sum_many(Folding *folding, Targets *targets, Vector *values) {
+    if (!aggregate_flatten(folding, targets, values))
+        return false;
     if (values->layout == LAYOUT_REAL)
         return sum_rows(folding, targets, values, LAYOUT_REAL, NULL);
     if (values->layout == LAYOUT_INTEGER && values->kind <= KIND_DECIMAL)
@@ -228,15 +230,35 @@ typedef struct {
     ExactSum values, squares;
 } Moments;
 
-static bool add_moments(Folding *folding, void *state, Value *args) {
-    Moments *moments = state;
-    if (!coerce_number(folding->evaluator, folding->expr->args[0], args))
-        return false;
-    double value = value_to_double(args);
+ALWAYS_INLINE bool add_moment(Moments *moments, double value, Arena *heap) {
+    /* The square of a number with at most 26 significant bits is exact, unless it is tiny. */
+    bool is_short = !(load64(&value) << 37) && fabs(value) > 0x1p-400;
     moments->count++;
-    return evaluator_check(folding->evaluator,
-                           exact_sum_add(&moments->values, value, folding->heap) &&
-                               exact_sum_add_product(&moments->squares, value, value, folding->heap));
+    return exact_sum_add(&moments->values, value, heap) &&
+           (is_short ? exact_sum_add(&moments->squares, value * value, heap)
+                     : exact_sum_add_product(&moments->squares, value, value, heap));
+}
+
+static bool add_moments(Folding *folding, void *state, Value *args) {
+    return coerce_number(folding->evaluator, folding->expr->args[0], args) &&
+           evaluator_check(folding->evaluator, add_moment(state, value_to_double(args), folding->heap));
+}
+
+static bool moments_many(Folding *folding, Targets *targets, Vector *values) {
+    if (!aggregate_flatten(folding, targets, values))
+        return false;
+    if (values->layout != LAYOUT_REAL && (values->layout != LAYOUT_INTEGER || !kind_is_exact(values->kind)))
+        return true;
+    bool added = true;
+    for (uint32_t i = 0; added && i < targets->rows.count; i++) {
+        uint32_t row = targets->rows.rows[i];
+        double value = values->layout == LAYOUT_REAL ? values->reals[row]
+                       : values->scale               ? number_to_double(values->integers[row], values->scale)
+                                                     : (double)values->integers[row];
+        added = add_moment((Moments *)(void *)targets->states + targets->groups[row], value, folding->heap);
+    }
+    targets->rows.count = 0;
+    return evaluator_check(folding->evaluator, added);
 }
 
 static void save_moments(const Folding *folding, const void *state, Buffer *out) {
@@ -294,7 +316,7 @@ static bool finish_deviation(Folding *folding, void *state, Value *result) {
 #define DEVIATION(name, flags) \
     { \
         name, 1, sizeof(Moments), aggregate_double_type, add_moments, save_moments, merge_moments, finish_deviation, \
-            .variant = (flags) \
+            .variant = (flags), .add_many = moments_many \
     }
 
 const Aggregate sum_aggregates[] = {

@@ -175,8 +175,7 @@ static bool add_to_aggregate(AggregateColumn *column, Folding *folding, Targets 
     if (expr->is_distinct)
         return group_items_count(&column->items, evaluator, &targets, &args[0]);
     const Targets all = targets;
-    if (aggregate->add_many && !(evaluator_check(evaluator, vector_flatten(&args[0], targets.rows, evaluator->arena)) &&
-                                 aggregate->add_many(folding, &targets, &args[0])))
+    if (aggregate->add_many && !aggregate->add_many(folding, &targets, args))
         return false;
     uint64_t order = folding->order;
     if (aggregate->items != ITEMS_COUNTED)

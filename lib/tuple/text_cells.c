@@ -67,12 +67,15 @@ ALWAYS_INLINE bool finish(const Maker *maker, Kind kind, bool has_special, Cell 
     return escape(maker, kind, guarded, cell);
 }
 
+/* Without branches, so that the compiler can use vectors. */
 static bool has_special(const TextFormat *format, Slice text) {
-    for (size_t i = 0; format->escape && i < text.size; i++)
-        if (memchr(format->special, text.data[i], sizeof format->special) ||
-            (format->unprintable_is_special && (int8_t)text.data[i] < ' '))
-            return true;
-    return false;
+    const uint8_t *special = format->special;
+    const int8_t lowest = format->unprintable_is_special ? ' ' : INT8_MIN;
+    uint8_t found = 0;
+    for (const uint8_t *at = text.data; at < text.data + text.size; at++)
+        found |= (*at == special[0]) | (*at == special[1]) | (*at == special[2]) | (*at == special[3]) |
+                 ((int8_t)*at < lowest);
+    return found && format->escape;
 }
 
 static bool make_any(const Maker *maker, const Value *value, Cell *cell) {
