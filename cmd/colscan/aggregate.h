@@ -21,6 +21,24 @@ typedef struct {
     Selection rows;
 } Targets;
 
+/* The states of more than this many outgrow the cache. */
+enum { MANY_GROUPS = 8192 };
+
+/* With many groups each state is a cache miss, and it may lie across two lines. */
+ALWAYS_INLINE void prefetch_state(const uint8_t *state, size_t size) {
+    __builtin_prefetch(state, 1);
+    __builtin_prefetch(state + size - 1, 1);
+}
+
+/* The state of the `index`th selected row. Fetches a later row's meanwhile. */
+ALWAYS_INLINE void *targets_state(const Targets *targets, uint32_t index, size_t size) {
+    enum { AHEAD = 16 };
+    const uint32_t *rows = targets->rows.rows;
+    if (targets->group_count > MANY_GROUPS && index + AHEAD < targets->rows.count)
+        prefetch_state(targets->states + targets->groups[rows[index + AHEAD]] * size, size);
+    return targets->states + targets->groups[rows[index]] * size;
+}
+
 typedef enum {
     ITEMS_NONE,
     ITEMS_COUNTED,  /* it also needs each distinct value and its count, in order */

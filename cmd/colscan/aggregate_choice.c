@@ -75,11 +75,10 @@ static bool extreme_many(Folding *folding, Targets *targets, Vector *values) {
         return false;
     if (!suits_loses(values))
         return true;
-    Held *bests = (Held *)(void *)targets->states;
     int wanted = folding->expr->aggregate->variant;
     for (uint32_t i = 0; i < targets->rows.count; i++) {
         uint32_t row = targets->rows.rows[i];
-        Held *best = &bests[targets->groups[row]];
+        Held *best = targets_state(targets, i, sizeof *best);
         if (loses(values, row, &best->value, wanted))
             continue;
         Value value = vector_get(values, row);
@@ -161,7 +160,7 @@ static bool arg_many(Folding *folding, Targets *targets, Vector *values) {
     const int wanted = folding->expr->aggregate->variant;
     for (uint32_t i = 0; i < targets->rows.count; i++) {
         uint32_t row = targets->rows.rows[i];
-        Choice *choice = (Choice *)(void *)targets->states + targets->groups[row];
+        Choice *choice = targets_state(targets, i, sizeof *choice);
         if (loses(keys, row, &choice->key.value, wanted) && choice->order <= folding->order + row)
             continue;
         Value value = vector_get(values, row), key = vector_get(keys, row);

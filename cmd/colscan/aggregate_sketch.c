@@ -114,6 +114,11 @@ static uint64_t hash_value(Evaluator *evaluator, Value value) {
     return stable_hash(buffer_slice(&evaluator->text));
 }
 
+static uint64_t hash_integer(int64_t integer) {
+    uint8_t text[NUMBER_TEXT_MAX + PADDING];
+    return stable_hash(slice_between(text, number_put_long(text, integer)));
+}
+
 /* The hashes come first, so that what each will touch can be fetched ahead. */
 static bool sketch_many(Folding *folding, Targets *targets, Vector *values) {
     if (!aggregate_flatten(folding, targets, values))
@@ -122,9 +127,11 @@ static bool sketch_many(Folding *folding, Targets *targets, Vector *values) {
     const uint32_t *rows = targets->rows.rows, count = targets->rows.count;
     Sketch *sketches = (Sketch *)(void *)targets->states;
     uint64_t *hashes = EVALUATOR_ARRAY(evaluator, uint64_t, count);
+    const bool has_integers = values->layout == LAYOUT_INTEGER && kind_is_integer(values->kind);
     for (uint32_t i = 0; hashes && i < count; i++) {
         __builtin_prefetch(&sketches[targets->groups[rows[i]]]);
-        hashes[i] = hash_value(evaluator, vector_get(values, rows[i]));
+        hashes[i] =
+            has_integers ? hash_integer(values->integers[rows[i]]) : hash_value(evaluator, vector_get(values, rows[i]));
     }
     bool added = hashes && !evaluator->text.failed;
     for (uint32_t i = 0; added && i < count; i++) {

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { LOOK_AHEAD = 32, MANY_GROUPS = 8192, FEW_GROUPS = 64, LANES = 4 };
+enum { LOOK_AHEAD = 32, FEW_GROUPS = 64, LANES = 4 };
 
 static bool add_count(Folding *folding, void *state, Value *args) {
     (void)folding, (void)args;
@@ -127,6 +127,11 @@ static bool sum_few(Folding *folding, Targets *targets, const Vector *values) {
     return true;
 }
 
+ALWAYS_INLINE void prefetch_wide(const Sum *sum) {
+    if (sum->tally & IS_WIDE)
+        prefetch_state((const uint8_t *)sum->wide, sizeof *sum->wide);
+}
+
 ALWAYS_INLINE bool sum_rows(Folding *folding, Targets *targets, const Vector *values, Layout layout, uint32_t *rest) {
     Sum *sums = (Sum *)(void *)targets->states;
     const Selection rows = targets->rows;
@@ -139,6 +144,8 @@ ALWAYS_INLINE bool sum_rows(Folding *folding, Targets *targets, const Vector *va
         int64_t total;
         if (i + LOOK_AHEAD < prefetched)
             __builtin_prefetch(&sums[groups[rows.rows[i + LOOK_AHEAD]]], 1);
+        if (layout == LAYOUT_REAL && i + LOOK_AHEAD / 2 < prefetched)
+            prefetch_wide(&sums[groups[rows.rows[i + LOOK_AHEAD / 2]]]);
         if (layout == LAYOUT_TEXT &&
             UNLIKELY(!number_parse_plain(vector_text(values, row).data, values->spans[row].size, &unscaled, &scale))) {
             rest[targets->rows.count++] = row;
@@ -255,7 +262,7 @@ static bool moments_many(Folding *folding, Targets *targets, Vector *values) {
         double value = values->layout == LAYOUT_REAL ? values->reals[row]
                        : values->scale               ? number_to_double(values->integers[row], values->scale)
                                                      : (double)values->integers[row];
-        added = add_moment((Moments *)(void *)targets->states + targets->groups[row], value, folding->heap);
+        added = add_moment(targets_state(targets, i, sizeof(Moments)), value, folding->heap);
     }
     targets->rows.count = 0;
     return evaluator_check(folding->evaluator, added);
@@ -277,13 +284,11 @@ static bool merge_moments(Folding *folding, void *state, Cursor *saved) {
 
 enum { SAMPLE = 1, ROOT = 2, PARTS = 4 };
 
-/* Empties the sum into a few doubles that add up to it. */
+/* Empties the sum into a few doubles that add up to it. The parts start as 0, and most stay so. */
 static bool split_sum(ExactSum *sum, double *parts, bool *overflowed, Arena *heap) {
-    for (int i = 0; i < PARTS; i++) {
-        parts[i] = exact_sum_value(sum, overflowed);
+    for (int i = 0; i < PARTS && (parts[i] = exact_sum_value(sum, overflowed)) != 0; i++)
         if (!exact_sum_add(sum, -parts[i], heap))
             return false;
-    }
     return true;
 }
 
@@ -294,14 +299,14 @@ static bool finish_deviation(Folding *folding, void *state, Value *result) {
     unsigned lost_freedom = variant & SAMPLE ? 1 : 0;
     if (moments->count <= lost_freedom)
         return true;
-    double values[PARTS], squares[PARTS], count = (double)moments->count;
+    double values[PARTS] = {0}, squares[PARTS] = {0}, count = (double)moments->count;
     bool overflowed = moments->squares.specials && !moments->values.specials;
     ExactSum spread = {0};
     bool added = split_sum(&moments->values, values, &overflowed, folding->heap) &&
                  split_sum(&moments->squares, squares, &overflowed, folding->heap);
     for (int i = 0; added && i < PARTS; i++) {
-        added = exact_sum_add_product(&spread, count, squares[i], folding->heap);
-        for (int k = 0; added && k < PARTS; k++)
+        added = squares[i] == 0 || exact_sum_add_product(&spread, count, squares[i], folding->heap);
+        for (int k = 0; added && values[i] != 0 && k < PARTS && values[k] != 0; k++)
             added = exact_sum_add_product(&spread, -values[i], values[k], folding->heap);
     }
     double variance = exact_sum_value(&spread, &overflowed) / (count * (count - lost_freedom));

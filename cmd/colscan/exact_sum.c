@@ -6,11 +6,18 @@
 enum { LIMBS = 36, LOWEST_EXPONENT = -1074, ROOM_BELOW = 24 };
 enum { SEEN_NAN = 1, SEEN_INFINITY = 2, SEEN_MINUS_INFINITY = 4 };
 
+/* Three limbs for a value that is shifted by less than one. */
+static void spread(uint64_t *parts, Int128 value, unsigned shift) {
+    Uint128 low = (Uint128)value << shift;
+    parts[0] = (uint64_t)low;
+    parts[1] = (uint64_t)(low >> 64);
+    parts[2] = (uint64_t)(value >> 64 >> (64 - shift));
+}
+
 static void add_to_limbs(uint64_t *limbs, Int128 value, unsigned exponent) {
-    unsigned shift = exponent % 64;
-    uint64_t fill = (uint64_t)(value >> 127);
-    Uint128 low = (Uint128)value << shift, carry = 0;
-    const uint64_t parts[] = {(uint64_t)low, (uint64_t)(low >> 64), (uint64_t)(value >> 64 >> (64 - shift))};
+    uint64_t fill = (uint64_t)(value >> 127), parts[3];
+    Uint128 carry = 0;
+    spread(parts, value, exponent % 64);
     for (unsigned i = exponent / 64, k = 0; i < LIMBS && (k < 3 || (uint64_t)carry + fill); i++, k++) {
         carry += (Uint128)limbs[i] + (k < 3 ? parts[k] : fill);
         limbs[i] = (uint64_t)carry;
@@ -61,46 +68,58 @@ bool exact_sum_add_product(ExactSum *sum, double a, double b, Arena *arena) {
     return exact_sum_add(sum, product, arena) && (!isfinite(product) || exact_sum_add(sum, fma(a, b, -product), arena));
 }
 
-/* Fills `limbs` with the size of the whole sum, and returns whether it is negative. */
-static bool gather(const ExactSum *sum, uint64_t *limbs) {
-    for (int i = 0; i < LIMBS; i++)
-        limbs[i] = sum->limbs ? sum->limbs[i] : 0;
-    add_to_limbs(limbs, sum->window, (unsigned)sum->exponent);
-    bool negative = limbs[LIMBS - 1] >> 63;
-    for (int i = 0; negative && i < LIMBS; i++)
-        limbs[i] = ~limbs[i];
-    if (negative)
-        add_to_limbs(limbs, 1, 0);
-    return negative;
+/* The size of a whole sum. Only the limbs from `first` up to `end` are set: the others stand for 0. */
+typedef struct {
+    uint64_t limbs[LIMBS + 1]; /* a saved sum may start so high that its window ends past the last */
+    unsigned first, end;
+    bool negative;
+} Total;
+
+static void gather(const ExactSum *sum, Total *total) {
+    const unsigned exponent = (unsigned)sum->exponent;
+    uint64_t *limbs = total->limbs;
+    total->first = sum->limbs ? 0 : exponent / 64;
+    total->end = sum->limbs ? LIMBS : MIN(total->first + 3, (unsigned)LIMBS);
+    if (sum->limbs)
+        add_to_limbs(memcpy(limbs, sum->limbs, LIMBS * sizeof *limbs), sum->window, exponent);
+    else
+        spread(limbs + total->first, sum->window, exponent % 64);
+    total->negative = limbs[total->end - 1] >> 63;
+    for (unsigned i = total->first, carry = 1; total->negative && i < total->end; i++) {
+        limbs[i] = ~limbs[i] + carry;
+        carry &= !limbs[i];
+    }
 }
 
 double exact_sum_value(const ExactSum *sum, bool *overflowed) {
     if (sum->specials)
         return sum->specials == SEEN_INFINITY ? INFINITY : sum->specials == SEEN_MINUS_INFINITY ? -INFINITY : NAN;
-    uint64_t limbs[LIMBS];
-    bool negative = gather(sum, limbs), inexact = false;
-    int top = LIMBS - 1;
-    while (top > 1 && !limbs[top])
-        top--;
-    for (int i = 0; i < top - 1; i++)
+    Total total;
+    gather(sum, &total);
+    const uint64_t *limbs = total.limbs;
+    unsigned low = total.end - 2;
+    while (low > total.first && !limbs[low + 1])
+        low--;
+    bool inexact = false;
+    for (unsigned i = total.first; i < low; i++)
         inexact |= limbs[i] != 0;
     double size =
-        ldexp((double)((Uint128)limbs[top] << 64 | limbs[top - 1] | inexact), 64 * (top - 1) + LOWEST_EXPONENT);
+        ldexp((double)((Uint128)limbs[low + 1] << 64 | limbs[low] | inexact), 64 * (int)low + LOWEST_EXPONENT);
     *overflowed |= isinf(size);
-    return negative ? -size : size;
+    return total.negative ? -size : size;
 }
 
 void exact_sum_save(const ExactSum *sum, Buffer *out) {
-    uint64_t limbs[LIMBS];
-    bool negative = gather(sum, limbs);
-    unsigned first = 0, end = LIMBS;
-    while (end && !limbs[end - 1])
+    Total total;
+    gather(sum, &total);
+    unsigned first = total.first, end = total.end;
+    while (end > first && !total.limbs[end - 1])
         end--;
-    while (first < end && !limbs[first])
+    while (first < end && !total.limbs[first])
         first++;
-    buffer_append(out, (uint8_t[]){(uint8_t)(sum->specials << 1 | negative), (uint8_t)first, (uint8_t)(end - first)},
-                  3);
-    buffer_append(out, limbs + first, 8 * (size_t)(end - first));
+    const uint8_t flags = (uint8_t)(sum->specials << 1 | total.negative);
+    buffer_append(out, (uint8_t[]){flags, first < end ? (uint8_t)first : 0, (uint8_t)(end - first)}, 3);
+    buffer_append(out, total.limbs + first, 8 * (size_t)(end - first));
 }
 
 bool exact_sum_merge(ExactSum *sum, Cursor *saved, Arena *arena) {

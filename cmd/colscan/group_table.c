@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-enum { LOOK_AHEAD = 12 };
-
 /* The pairs follow the keys in one array. */
 static uint32_t keys_and_pairs(const GroupTable *table) { return 2 * table->key_count; }
 
@@ -149,10 +147,7 @@ static bool add_each(Folding *folding, const Targets *targets, const Vector *arg
         uint32_t row = targets->rows.rows[i];
         Value values[2] = {vector_get(&args[0], row), expr->count > 1 ? vector_get(&args[1], row) : (Value){0}};
         folding->order = first + row;
-        prefetch_state(targets->states +
-                           targets->groups[targets->rows.rows[MIN(i + LOOK_AHEAD, targets->rows.count - 1)]] * size,
-                       size);
-        if (!expr->aggregate->add(folding, targets->states + targets->groups[row] * size, values))
+        if (!expr->aggregate->add(folding, targets_state(targets, i, size), values))
             return false;
         if (items)
             items[i] = values[0];

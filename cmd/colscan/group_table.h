@@ -43,12 +43,6 @@ bool group_table_prepare_views(GroupTable *table, const GroupTable *other);
 bool group_table_open_view(GroupTable *view, const GroupTable *table, Error *error);
 void group_table_close_view(GroupTable *view);
 
-/* With many groups each state is a cache miss, and it may lie across two lines. */
-ALWAYS_INLINE void prefetch_state(const uint8_t *state, size_t size) {
-    __builtin_prefetch(state, 1);
-    __builtin_prefetch(state + size - 1, 1);
-}
-
 static inline void *group_table_state(const GroupTable *table, uint32_t aggregate, uint32_t group) {
     return table->columns[aggregate].states.data + group * table->aggregates[aggregate]->aggregate->state_size;
 }
