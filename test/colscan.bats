@@ -157,6 +157,45 @@ EVERY_AGGREGATE='count(*), count(distinct client), count_if(status > 200), sum(l
 	gives "ls -A '$TMPDIR'"
 }
 
+@test "the top rows are those of a whole sort, where keys rise, fall, tie or are null" {
+	awk 'BEGIN { srand(8); print "id,rising,gappy,text"
+		for (n = 0; n < 40000; n++) printf "%d,%d,%s,t%06d\n", n, n / 7 + rand() * 9, rand() < 0.3 ? "" : int(n / 3), 40000 - n + rand() * 50 }' >a.csv
+	splitlines a.csv -o a.tup && splitlines a.csv -o a.parquet
+	local key count
+	for key in rising 'rising desc' 'gappy desc' 'gappy desc, id desc' text 'id / 3 desc'; do
+		colscan a.tup -s "$key" | tuplecat --no-header >sorted
+		for count in 1 10 700; do
+			same "head -n $count sorted" "colscan a.tup -s '$key' -n $count | tuplecat --no-header"
+			same "head -n $count sorted" "colscan a.parquet -s '$key' -n $count | tuplecat --no-header"
+		done
+	done
+}
+
+@test "first, last, arg_min and arg_max choose the right rows across batches and threads" {
+	awk 'BEGIN { srand(9); print "g,id,key"
+		for (n = 0; n < 90000; n++) printf "%d,%d,%s\n", rand() ^ 3 * 12000, n, n % 11 ? int(rand() * 40) : "" }' >a.csv
+	awk -F, -v OFS='\t' 'NR > 1 { if (!($1 in first)) first[$1] = $2; last[$1] = $2 }
+		NR > 1 && $3 != "" { if (!($1 in low) || $3 < low[$1]) { low[$1] = $3; least[$1] = $2 }
+			if (!($1 in high) || $3 > high[$1]) { high[$1] = $3; most[$1] = $2 } }
+		END { for (g in first) print g, first[g], last[g], least[g], most[g] }' a.csv | sort -n >expected
+	splitlines a.csv -o a.tup && splitlines a.csv -o a.parquet
+	for input in '-j 1 a.parquet' '-j 3 a.tup'; do
+		for key in key 'cast(key as long)' 'key / 1'; do
+			same 'cat expected' "colscan $input -g g -a 'first(id), last(id), arg_min(id, $key), arg_max(id, $key)' | tuplecat --no-header"
+		done
+	done
+}
+
+@test "greatest, least and abs treat whole columns as they do single values" {
+	table a,b 1,-5 -7,3 4,4
+	local job="-c 'greatest(cast(a as long), cast(b as int)), least(cast(a as long), cast(b as int)), abs(b), -a'"
+	query "$job" 1,-5,5,-1 3,-7,3,7 4,4,4,-4
+	table a,b 1, ,-3 -2,9
+	query "$job" 1,1,,-1 -3,-3,3, 9,-2,9,2
+	table a 1 -9223372036854775808
+	refuses 1 overflow "-c 'abs(cast(a as long))'"
+}
+
 @test "quantiles and distinct counts of many values are the same whether listed, counted or spilled" {
 	awk 'BEGIN { srand(7); print "g,whole,fine,odd"
 		for (n = 0; n < 120000; n++) printf "%d,%d,%.*f,%s\n", rand() ^ 4 * 900, rand() * 60000 - 9000, n / 20000, rand() * 200 - 100,

@@ -215,8 +215,14 @@ bool evaluate_operand(Evaluator *evaluator, const Expr *expr, Selection *rows, u
 static bool test_each(Evaluator *evaluator, const Expr *left, const Vector *a, int outcomes, const Expr *right,
                       Selection rows, uint8_t *truth) {
     Vector b;
-    if (!evaluate(evaluator, right, rows, &b) || !settle_nulls(evaluator, &b, &rows, truth))
+    if (!evaluate_operand(evaluator, right, &rows, truth, &b))
         return false;
+    if (a->layout == LAYOUT_TEXT && b.layout == LAYOUT_TEXT && a->kind == KIND_STRING && b.kind == KIND_STRING &&
+        !is_time_literal(left) && !is_time_literal(right)) {
+        for (const uint32_t *row = rows.rows; row < rows.rows + rows.count; row++)
+            truth[*row] = holds(outcomes, slice_compare_padded(vector_text(a, *row), vector_text(&b, *row)));
+        return true;
+    }
     bool plain = a->layout == LAYOUT_INTEGER && b.layout == LAYOUT_INTEGER && a->scale == b.scale &&
                  (a->kind == b.kind || (kind_is_exact(a->kind) && kind_is_exact(b.kind)));
     for (uint32_t i = 0; i < rows.count; i++) {

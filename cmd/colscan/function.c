@@ -1,6 +1,8 @@
 /* The registry of functions, and the loop that calls one for each row. */
 #include "colscan/function.h"
 
+enum { MOST_VECTORISED = 2 }; /* arguments */
+
 static const Function *const families[] = {number_functions, text_functions,   pattern_functions,
                                            time_functions,   nested_functions, cast_functions};
 
@@ -89,7 +91,7 @@ static bool call_for_rows(Evaluator *evaluator, const Expr *expr, const Vector *
 }
 
 static bool try_vectorised(Evaluator *evaluator, const Expr *expr, const Vector *args, Selection rows, Vector *result) {
-    Vector flat[2];
+    Vector flat[MOST_VECTORISED];
     Selection present = rows;
     for (uint32_t k = 0; k < expr->count; k++) {
         flat[k] = args[k];
@@ -97,6 +99,8 @@ static bool try_vectorised(Evaluator *evaluator, const Expr *expr, const Vector 
             !vector_flatten(&flat[k], rows, evaluator->arena))
             return false;
     }
+    if (present.count < rows.count && expr->function->sees_nulls)
+        return false;
     uint8_t *nulls = present.count < rows.count ? arena_allocate(evaluator->arena, selection_extent(rows)) : NULL;
     if (!present.count || (present.count < rows.count && !nulls) ||
         !expr->function->vectorised(evaluator, expr, flat, present, result))
@@ -116,7 +120,8 @@ bool function_evaluate(Evaluator *evaluator, const Expr *expr, Selection rows, V
     for (uint32_t k = 0; k < expr->count; k++)
         if (!evaluate(evaluator, expr->args[k], rows, &args[k]))
             return false;
-    if (expr->function->vectorised && try_vectorised(evaluator, expr, args, rows, result))
+    if (expr->function->vectorised && expr->count <= MOST_VECTORISED &&
+        try_vectorised(evaluator, expr, args, rows, result))
         return true;
     Value *results = EVALUATOR_ARRAY(evaluator, Value, rows.count);
     return results && call_for_rows(evaluator, expr, args, rows, results) &&

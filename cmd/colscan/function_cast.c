@@ -143,13 +143,35 @@ static bool extreme(Call *call, Value *result) {
     return true;
 }
 
+static bool is_counted_as(const Vector *vector, const Field *type) {
+    return vector->layout == LAYOUT_INTEGER &&
+           (vector->kind == type->kind ? vector->scale == type->scale
+                                       : vector->kind == KIND_INT && type->kind == KIND_LONG);
+}
+
+static bool extreme_at_once(Evaluator *evaluator, const Expr *expr, Vector *args, Selection rows, Vector *result) {
+    const Field *type = &evaluator->binding->types[expr->id];
+    const Vector *a = args, *b = &args[expr->count - 1];
+    if (!is_counted_as(a, type) || !is_counted_as(b, type))
+        return false;
+    const bool wants_greatest = expr->function->variant > 0;
+    int64_t *out = ARENA_ARRAY(evaluator->arena, int64_t, selection_extent(rows));
+    for (uint32_t i = 0; out && i < rows.count; i++) {
+        int64_t x = a->integers[rows.rows[i]], y = b->integers[rows.rows[i]];
+        out[rows.rows[i]] = wants_greatest ? MAX(x, y) : MIN(x, y);
+    }
+    *result = (Vector){.layout = LAYOUT_INTEGER, .kind = type->kind, .scale = type->scale, .integers = out};
+    return out;
+}
+
 const Function cast_functions[] = {
     {"cast", 1, 1, "*", cast, .infer = infer_cast},
     {"try_cast", 1, 1, "*", cast, .variant = true, .infer = infer_cast},
     {"not distinct", 2, 2, "*", not_distinct, KIND_BOOLEAN, .sees_nulls = true},
     {"nullif", 2, 2, "*", null_if, .infer = infer_first, .sees_nulls = true},
     {"greatest", 1, FUNCTION_MAX_ARGUMENTS, "*", extreme, .variant = 1, .infer = binding_common_type,
-     .sees_nulls = true},
-    {"least", 1, FUNCTION_MAX_ARGUMENTS, "*", extreme, .variant = -1, .infer = binding_common_type, .sees_nulls = true},
+     .vectorised = extreme_at_once, .sees_nulls = true},
+    {"least", 1, FUNCTION_MAX_ARGUMENTS, "*", extreme, .variant = -1, .infer = binding_common_type,
+     .vectorised = extreme_at_once, .sees_nulls = true},
     {0},
 };

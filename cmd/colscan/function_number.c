@@ -163,6 +163,21 @@ static bool change_sign(Call *call, Value *result) {
     return true;
 }
 
+static bool sign_at_once(Evaluator *evaluator, const Expr *expr, Vector *args, Selection rows, Vector *result) {
+    int64_t *out = ARENA_ARRAY(evaluator->arena, int64_t, selection_extent(rows));
+    if (!out || !as_integers(args, rows, evaluator->arena))
+        return false;
+    const bool negates = expr->function->variant == NEGATE;
+    bool overflows = false;
+    for (uint32_t i = 0; i < rows.count; i++) {
+        int64_t integer = args->integers[rows.rows[i]], negated;
+        overflows |= __builtin_sub_overflow(0, integer, &negated);
+        out[rows.rows[i]] = negates ? negated : MAX(integer, negated);
+    }
+    *result = (Vector){.layout = LAYOUT_INTEGER, .kind = KIND_LONG, .integers = out};
+    return !overflows;
+}
+
 static double round_real(int variant, double real, int digits) {
     if (variant != ROUND)
         return variant == FLOOR ? floor(real) : ceil(real);
@@ -255,8 +270,8 @@ const Function number_functions[] = {
     OPERATOR("/", DIVIDE),
     OPERATOR("//", QUOTIENT),
     OPERATOR("%", REMAINDER),
-    {"negate", 1, 1, "n", change_sign, .variant = NEGATE, .infer = infer_same},
-    {"abs", 1, 1, "n", change_sign, .variant = ABSOLUTE, .infer = infer_same},
+    {"negate", 1, 1, "n", change_sign, .variant = NEGATE, .infer = infer_same, .vectorised = sign_at_once},
+    {"abs", 1, 1, "n", change_sign, .variant = ABSOLUTE, .infer = infer_same, .vectorised = sign_at_once},
     {"floor", 1, 1, "n", round_number, .variant = FLOOR, .infer = infer_same},
     {"ceil", 1, 1, "n", round_number, .variant = CEILING, .infer = infer_same},
     {"round", 1, 2, "ni", round_number, .variant = ROUND, .infer = infer_same},

@@ -6,18 +6,44 @@
 
 enum { JOB_BYTES = 256 * 1024, LOOK_AHEAD = 16 };
 
+/* Nulls come last either way. */
+static inline bool comes_after(const Value *a, const Value *b, bool descending, Buffer *scratch) {
+    return b->kind && (!a->kind || order_compare(a, b, scratch) == (descending ? -1 : 1));
+}
+
+/*
+ * No wanted row comes after this. Besides the lane's bound, any `limit` rows set one. The batch's last rows set a
+ * close one where each row beats those before it, as with the latest times of a log.
+ */
+static Value find_bound(const Sorter *sorter, unsigned lane, const SortKey *first, Selection rows, Buffer *scratch) {
+    Record record;
+    Value bound = {0}, worst = {0};
+    if (sorter_bound(sorter, lane, &record)) {
+        Cursor payload = cursor_over(record.payload);
+        bound = value_decode(&payload);
+    }
+    if (!sorter->limit || sorter->limit > rows.count / 2)
+        return bound;
+    for (uint32_t i = rows.count - (uint32_t)sorter->limit; i < rows.count; i++) {
+        Value value = vector_get(&first->values, rows.rows[i]);
+        if (!comes_after(&bound, &value, first->descending, scratch))
+            return bound;
+        if (!worst.kind || comes_after(&value, &worst, first->descending, scratch))
+            worst = value;
+    }
+    return worst;
+}
+
 bool sort_drop_hopeless(const Sorter *sorter, unsigned lane, SortKey *first, Selection *rows, Arena *arena,
                         Error *error) {
-    Record record;
-    if (!sorter_bound(sorter, lane, &record))
+    if (sorter->limit == NO_LIMIT)
         return true;
-    Cursor payload = cursor_over(record.payload);
-    Value bound = value_decode(&payload);
     uint32_t *kept = ARENA_ARRAY(arena, uint32_t, rows->count), count = 0;
     Buffer scratch = {0};
     const Vector *values = &first->values;
     if (!vector_flatten(&first->values, *rows, arena))
         return error_memory(error);
+    const Value bound = find_bound(sorter, lane, first, *rows, &scratch);
     bool is_alike = values->layout == LAYOUT_INTEGER && !values->nulls && values->kind == bound.kind &&
                     values->scale == bound.scale && !bound.wide;
     for (uint32_t i = 0; kept && is_alike && i < rows->count; i++) {
@@ -27,7 +53,7 @@ bool sort_drop_hopeless(const Sorter *sorter, unsigned lane, SortKey *first, Sel
     for (uint32_t i = 0; kept && !is_alike && i < rows->count; i++) {
         Value value = vector_get(values, rows->rows[i]);
         kept[count] = rows->rows[i];
-        count += !bound.kind || (value.kind && order_compare(&value, &bound, &scratch) != (first->descending ? -1 : 1));
+        count += !comes_after(&value, &bound, first->descending, &scratch);
     }
     *rows = (Selection){kept, count};
     bool failed = !kept || scratch.failed;
