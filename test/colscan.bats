@@ -257,6 +257,22 @@ EVERY_AGGREGATE='count(*), count(distinct client), count_if(status > 200), sum(l
 		'{"k":"","l":["y"],"m":"y"}' '{"k":"a","l":[null,"","x"],"m":""}'
 }
 
+@test "a nested field is found past objects of any size, whatever their strings hold" {
+	awk 'function noise(depth, text, k) {
+			if (!depth || rand() < 0.3) return "\"" substr("}{][,:} {{ padding padding padding padding", 1 + rand() * 30) (rand() < 0.02 ? "\\\"}" : "") "\""
+			for (k = 0; k < rand() * 4; k++) text = text "\"b\":" noise(depth - 1) ","
+			return rand() < 0.2 ? "[{" text "\"c\":0}]" : "{" text "\"c\":0}"
+		}
+		BEGIN { srand(10); for (n = 0; n < 20000; n++) {
+			want = n < 10000 ? n : n % 5 ? "t" n : ""
+			value = n < 10000 ? n : n % 5 ? "\"" (n > 19000 && n % 2 ? "\\u0074" : "t") n "\"" : "null"
+			print n "\t" want >"expected"
+			printf "{\"n\":%d,\"a\":%s}\n", n, (n >= 10000 && n % 10 == 0) ? "null" : "{\"x\":" noise(4) ",\"b\":{\"y\":" noise(3) ",\"c\":" value "},\"z\":" noise(2) "}"
+		} }' >a.jsonl
+	same 'cat expected' "splitlines a.jsonl | colscan -c 'n, a.b.c' | tuplecat --no-header"
+	same "awk '\$1 % 29 == 3' expected" "splitlines a.jsonl | colscan -w 'n % 29 = 3' -c \"n, a.B['c']\" | tuplecat --no-header"
+}
+
 @test "the functions for logs" {
 	table url,ip 'https://h.org/a%20b?q=x+y%26&e#f,::ffff:10.1.2.3' /c,2001:db8::1 '?z=1,nonsense'
 	query "-c \"url_decode(url_path(url)), url_param(url, 'q'), url_param(url, 'e'), in_subnet(ip, '10.0.0.0/8'), in_subnet(ip, '2001:db8::/32')\"" \

@@ -99,8 +99,8 @@ static bool try_vectorised(Evaluator *evaluator, const Expr *expr, const Vector 
             !vector_flatten(&flat[k], rows, evaluator->arena))
             return false;
     }
-    if (present.count < rows.count && expr->function->sees_nulls)
-        return false;
+    if (expr->function->sees_nulls)
+        return expr->function->vectorised(evaluator, expr, flat, rows, result);
     uint8_t *nulls = present.count < rows.count ? arena_allocate(evaluator->arena, selection_extent(rows)) : NULL;
     if (!present.count || (present.count < rows.count && !nulls) ||
         !expr->function->vectorised(evaluator, expr, flat, present, result))

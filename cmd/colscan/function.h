@@ -26,7 +26,8 @@ struct Function {
     /* The rest are optional. */
     Field (*infer)(const Binding *binding, const Expr *expr, Arena *arena);
     bool (*prepare)(Program *program, Expr *expr, Error *error);
-    /* A tight loop for rows without nulls. False if it does not apply, and then `call` is used. */
+    /* A tight loop, for rows without nulls unless it sees those. False if it does not apply, and then `call` is used.
+     */
     bool (*vectorised)(Evaluator *evaluator, const Expr *expr, Vector *args, Selection rows, Vector *result);
     bool sees_nulls; /* otherwise a null argument gives null */
 };

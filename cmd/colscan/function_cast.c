@@ -144,7 +144,7 @@ static bool extreme(Call *call, Value *result) {
 }
 
 static bool is_counted_as(const Vector *vector, const Field *type) {
-    return vector->layout == LAYOUT_INTEGER &&
+    return vector->layout == LAYOUT_INTEGER && !vector->nulls &&
            (vector->kind == type->kind ? vector->scale == type->scale
                                        : vector->kind == KIND_INT && type->kind == KIND_LONG);
 }

@@ -74,6 +74,8 @@ static bool find_entry(Call *call, Value container, Value wanted, Value *result)
 
 static bool subscript(Call *call, Value *result) {
     Value container = call->args[0], *key = &call->args[1];
+    if (!container.kind || !key->kind)
+        return true;
     bool is_array = container.kind == KIND_JSON && !json_items(container.text).is_object;
     if (container.kind == KIND_LIST || (is_array && key->kind != KIND_STRING))
         return coerce_integer(call->evaluator, call->expr->args[1], key) &&
@@ -87,6 +89,60 @@ static bool subscript(Call *call, Value *result) {
     return call->evaluator->binding->types[call->expr->args[0]->id].kind == KIND_ANY ||
            evaluator_reject(call->evaluator, call->expr->args[0], &container,
                             "has no fields or items; for JSON text use json_extract_string");
+}
+
+/* Sets the span of each row's member, which is empty if there is none. */
+static bool find_members(const Vector *objects, Selection rows, JsonSearch search, Span *found, Arena *arena) {
+    size_t total;
+    JsonMarks marks = {.region = vector_region(objects, rows, &total)};
+    search.marks = marks.region.size <= 4 * total ? &marks : NULL;
+    for (uint32_t i = 0; i < rows.count; i++) {
+        if (!json_find_member(vector_text(objects, rows.rows[i]), &search, arena))
+            return false;
+        found[rows.rows[i]] =
+            (Span){search.found.size ? (uint32_t)(search.found.data - objects->base) : 0, (uint32_t)search.found.size};
+    }
+    return true;
+}
+
+/* Members of one kind that need no decoding are used where they lie. */
+static bool make_members(const uint8_t *base, Span *found, Selection rows, Vector *result, Arena *arena) {
+    Value *values = ARENA_ARRAY(arena, Value, rows.count);
+    uint8_t *nulls = arena_allocate(arena, selection_extent(rows));
+    if (!values || !nulls)
+        return false;
+    *result = (Vector){LAYOUT_TEXT, .spans = found, .base = base};
+    bool fits = true;
+    for (uint32_t i = 0; i < rows.count; i++) {
+        Span *span = &found[rows.rows[i]];
+        const Slice text = {base + span->start, span->size};
+        Value *value = &values[i];
+        *value = (Value){0};
+        if (text.size && !json_to_value(text, value, arena))
+            return false;
+        nulls[rows.rows[i]] = value->kind ? 0 : NULL_PLAIN;
+        if (!value->kind) {
+            result->nulls = nulls;
+            span->size = 0;
+            continue;
+        }
+        const bool is_string = value->kind == KIND_STRING;
+        result->kind = result->kind ? result->kind : value->kind;
+        fits &= value->kind == result->kind && value_has_text(value) && value->text.data == text.data + is_string;
+        *span = (Span){span->start + is_string, span->size - 2 * is_string};
+    }
+    return (fits && result->kind) || vector_from_values(result, values, rows, arena);
+}
+
+static bool members_at_once(Evaluator *evaluator, const Expr *expr, Vector *args, Selection rows, Vector *result) {
+    const Expr *key = expr->args[1];
+    if (args->layout != LAYOUT_TEXT || args->kind != KIND_JSON || key->kind != EXPR_CONSTANT ||
+        key->value.kind != KIND_STRING)
+        return false;
+    Span *found = ARENA_ARRAY(evaluator->arena, Span, selection_extent(rows));
+    JsonSearch search = {vector_text(&args[1], rows.rows[0]), .ignores_case = expr->function->variant};
+    return found && find_members(args, rows, search, found, evaluator->arena) &&
+           make_members(args->base, found, rows, result, evaluator->arena);
 }
 
 static Field infer_subscript(const Binding *binding, const Expr *expr, Arena *arena) {
@@ -202,8 +258,9 @@ static bool json_valid(Call *call, Value *result) {
 }
 
 const Function nested_functions[] = {
-    {".", 2, 2, "*", subscript, .variant = true, .infer = infer_subscript},
-    {"[]", 2, 2, "*", subscript, .infer = infer_subscript},
+    {".", 2, 2, "*", subscript, .variant = true, .infer = infer_subscript, .vectorised = members_at_once,
+     .sees_nulls = true},
+    {"[]", 2, 2, "*", subscript, .infer = infer_subscript, .vectorised = members_at_once, .sees_nulls = true},
     {"json_extract_string", 2, 2, "s", json_extract_string, KIND_STRING, .prepare = compile_path},
     {"json_valid", 1, 1, "s", json_valid, .result = KIND_BOOLEAN},
     {0},

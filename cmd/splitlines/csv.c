@@ -1,8 +1,8 @@
 /* CSV and TSV: records and fields from the index of separators. */
 #include "splitlines/csv.h"
 
+#include "base/bits.h"
 #include "base/scan.h"
-#include "splitlines/bits.h"
 #include "splitlines/format.h"
 
 /* The number of separators before `at`. */

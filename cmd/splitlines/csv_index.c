@@ -3,8 +3,8 @@
  * inside. That is wrong where a quote is not part of sound quoting, so each word is verified, and such a quote
  * is taken out of the bitmap before going on.
  */
+#include "base/bits.h"
 #include "base/scan.h"
-#include "splitlines/bits.h"
 #include "splitlines/csv.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "tuple/json.h"
 
-#include "base/cpu.h"
+#include "base/bits.h"
 #include "base/scan.h"
 #include "base/text.h"
 
@@ -186,42 +186,87 @@ bool json_to_value(Slice text, Value *value, Arena *arena) {
 }
 
 /* Given the marks of 64 bytes and the depth before them: the place of the closer that brings it to 0, or -1. */
-ALWAYS_INLINE int find_last_closer(uint64_t opening, uint64_t closing, int64_t depth) {
-    if (__builtin_popcountll(closing) < depth)
-        return -1;
-    for (int64_t closed = 1; closing; closing &= closing - 1, closed++) {
-        uint64_t so_far = closing ^ (closing - 1);
-        if (closed == depth + __builtin_popcountll(opening & so_far))
-            return __builtin_ctzll(closing);
+ALWAYS_INLINE int find_last_closer(CpuLevel level, uint64_t opening, uint64_t closing, int depth) {
+    /* Each opener before a candidate rules out one more closer. */
+    for (int needed = MAX(depth, 1); needed <= __builtin_popcountll(closing);) {
+        unsigned place = bits_select(level, closing, (unsigned)needed - 1);
+        int opened = depth + __builtin_popcountll(opening & ((UINT64_C(1) << place) - 1));
+        if (opened <= needed)
+            return (int)place;
+        needed = opened;
     }
     return -1;
 }
 
-/* In text that is taken to be valid, it is enough to count the brackets outside strings. */
-ALWAYS_INLINE const uint8_t *pass_nested_body(const uint8_t *start, const uint8_t *end) {
-    enum { WORDS = 4, SIZE = 64 * WORDS };
-    uint64_t quotes[WORDS + 2], escapes[WORDS + 2], openers[WORDS + 2], closers[WORDS + 2], in_string = 0;
-    const uint8_t bytes[] = {'"', '\\', *start, closer_of(*start)};
-    int64_t depth = 0;
-    for (const uint8_t *at = start; at < end; at += SIZE) {
-        Slice part = {at, MIN((size_t)(end - at), (size_t)SIZE)};
-        scan_kernels()->mark(part, bytes, COUNT_OF(bytes), (uint64_t *const[]){quotes, escapes, openers, closers});
-        for (size_t i = 0; 64 * i < part.size; i++) {
-            /* A backslash may hide a quote, which the marks cannot tell. */
-            if (escapes[i])
-                return json_skip_value(start, end);
-            uint64_t inside = scan_prefix_xor(quotes[i]) ^ in_string;
-            in_string = 0 - (inside >> 63);
-            uint64_t opening = openers[i] & ~inside, closing = closers[i] & ~inside;
-            int last = find_last_closer(opening, closing, depth);
-            if (last >= 0)
-                return at + 64 * i + last + 1;
-            depth += __builtin_popcountll(opening) - __builtin_popcountll(closing);
-        }
+enum { QUOTES, ESCAPES, OPENERS, CLOSERS, MARK_COUNT };
+
+typedef struct {
+    uint64_t in_string;
+    int depth;
+    bool has_escape; /* which may hide a quote, so that the marks cannot tell */
+} Passing;
+
+/* In text that is taken to be valid, it is enough to count the brackets outside strings. Returns 0, or their end. */
+ALWAYS_INLINE size_t pass_marks(CpuLevel level, uint64_t *const *marks, size_t from, size_t end, Passing *passing) {
+    for (uint64_t i = from / 64, wanted = UINT64_MAX << from % 64; 64 * i < end; i++, wanted = UINT64_MAX) {
+        uint64_t inside = bits_prefix_xor(level, marks[QUOTES][i] & wanted) ^ passing->in_string;
+        uint64_t opening = marks[OPENERS][i] & wanted & ~inside, closing = marks[CLOSERS][i] & wanted & ~inside;
+        int last = find_last_closer(level, opening, closing, passing->depth);
+        passing->has_escape = marks[ESCAPES][i] & wanted & (last < 0 ? UINT64_MAX : (UINT64_C(1) << last) - 1);
+        if (passing->has_escape || last >= 0)
+            return passing->has_escape || 64 * i + last >= end ? 0 : 64 * i + last + 1;
+        passing->in_string = 0 - (inside >> 63);
+        passing->depth += __builtin_popcountll(opening) - __builtin_popcountll(closing);
     }
-    return NULL;
+    return 0;
 }
-CPU_CLONES(const uint8_t *, pass_nested, (const uint8_t *start, const uint8_t *end), (start, end))
+
+static void mark_brackets(Slice text, uint8_t opener, uint64_t *const *marks) {
+    scan_kernels()->mark(text, (const uint8_t[]){'"', '\\', opener, closer_of(opener)}, MARK_COUNT, marks);
+}
+
+ALWAYS_INLINE const uint8_t *pass_nested_body(CpuLevel level, const uint8_t *start, const uint8_t *end,
+                                              const JsonMarks *known) {
+    enum { WORDS = 4, SIZE = 64 * WORDS };
+    Passing passing = {0};
+    size_t stop;
+    if (known) {
+        const uint8_t *base = known->region.data;
+        if ((stop = pass_marks(level, known->bitmaps, (size_t)(start - base), (size_t)(end - base), &passing)))
+            return base + stop;
+    }
+    uint64_t room[MARK_COUNT][WORDS + 2], *const marks[] = {room[0], room[1], room[2], room[3]};
+    for (const uint8_t *at = start; !known && at < end && !passing.has_escape; at += SIZE) {
+        Slice part = {at, MIN((size_t)(end - at), (size_t)SIZE)};
+        mark_brackets(part, *start, marks);
+        if ((stop = pass_marks(level, marks, 0, part.size, &passing)))
+            return at + stop;
+    }
+    return passing.has_escape ? json_skip_value(start, end) : NULL;
+}
+CPU_CLONES_BY_LEVEL(const uint8_t *, pass_nested, (const uint8_t *start, const uint8_t *end, const JsonMarks *known),
+                    (start, end, known))
+
+/* NULL if they cannot be had. */
+static const JsonMarks *fill_marks(JsonMarks *marks, Arena *arena) {
+    const size_t words = scan_words(marks->region.size);
+    uint64_t *all = ARENA_ARRAY(arena, uint64_t, MARK_COUNT * words);
+    if (!all)
+        return NULL;
+    for (size_t k = 0; k < MARK_COUNT; k++)
+        marks->bitmaps[k] = all + k * words;
+    mark_brackets(marks->region, '{', marks->bitmaps);
+    return marks;
+}
+
+ALWAYS_INLINE const uint8_t *pass_value(const uint8_t *at, const uint8_t *end, const JsonSearch *search, Arena *arena) {
+    if (!is_opener(*at))
+        return skip_scalar(at, end);
+    if (search->checks)
+        return skip_value(at, end, JSON_MAX_DEPTH - 1);
+    JsonMarks *marks = *at == '{' ? search->marks : NULL;
+    return pass_nested(at, end, marks && !marks->bitmaps[0] ? fill_marks(marks, arena) : marks);
+}
 
 JsonItems json_items(Slice text) {
     const uint8_t *end = text.data + text.size, *at = json_skip_blanks(text.data, end);
@@ -229,7 +274,7 @@ JsonItems json_items(Slice text) {
     return (JsonItems){nested ? at + 1 : end, end, nested && *at == '{'};
 }
 
-ALWAYS_INLINE bool take_item(JsonItems *items, Slice *key, Slice *value, bool checks) {
+ALWAYS_INLINE bool take_item(JsonItems *items, Slice *key, Slice *value, const JsonSearch *search, Arena *arena) {
     const uint8_t *end = items->end, *at = json_skip_blanks(items->at, end);
     if (items->is_object) {
         const uint8_t *key_end = skip_name(at, end), *colon = key_end ? json_skip_blanks(key_end, end) : end;
@@ -240,9 +285,7 @@ ALWAYS_INLINE bool take_item(JsonItems *items, Slice *key, Slice *value, bool ch
     }
     if (at == end)
         return false;
-    const uint8_t *value_end = !is_opener(*at) ? skip_scalar(at, end)
-                               : checks        ? skip_value(at, end, JSON_MAX_DEPTH - 1)
-                                               : pass_nested(at, end);
+    const uint8_t *value_end = pass_value(at, end, search, arena);
     if (!value_end)
         return false;
     *value = slice_between(at, value_end);
@@ -251,7 +294,9 @@ ALWAYS_INLINE bool take_item(JsonItems *items, Slice *key, Slice *value, bool ch
     return true;
 }
 
-bool json_next(JsonItems *items, Slice *key, Slice *value) { return take_item(items, key, value, false); }
+bool json_next(JsonItems *items, Slice *key, Slice *value) {
+    return take_item(items, key, value, &(JsonSearch){0}, NULL);
+}
 
 /* An escape makes a key longer than its name, and only such a key needs decoding. */
 ALWAYS_INLINE Slice read_key(Slice key, Slice name, Arena *arena) {
@@ -267,7 +312,7 @@ bool json_find_member(Slice text, JsonSearch *search, Arena *arena) {
     Slice key, value = {0};
     bool is_exact = false;
     search->found = (Slice){0};
-    while (items.is_object && take_item(&items, &key, &value, search->checks)) {
+    while (items.is_object && take_item(&items, &key, &value, search, arena)) {
         key = read_key(key, name, arena);
         if (!key.data)
             return false;

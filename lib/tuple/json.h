@@ -44,10 +44,17 @@ JsonItems json_items(Slice text);
 /* Gives the texts of the next key, in an object, and value. False at the end. Nested values are not checked. */
 bool json_next(JsonItems *items, Slice *key, Slice *value);
 
+/* Where the quotes, backslashes and braces are in a region that holds many texts. Set `region`, and zero the rest. */
+typedef struct {
+    Slice region;
+    uint64_t *bitmaps[4]; /* made when a search first needs them */
+} JsonMarks;
+
 typedef struct {
     Slice name;        /* padded */
     bool ignores_case; /* if no key matches exactly */
     bool checks;       /* the text may not be valid */
+    JsonMarks *marks;  /* NULL, or for a region around the text */
     Slice found;       /* the value's text, or empty; of two equal keys the last wins, as in most JSON readers */
     bool is_valid;     /* if it checks */
 } JsonSearch;

@@ -91,15 +91,8 @@ static bool make_any(const Maker *maker, const Value *value, Cell *cell) {
 
 /* The selected values and what lies between them. Gathers them first, if they are too far apart to scan. */
 static bool locate_texts(const Maker *maker, Vector *vector, Selection *selection, Slice *region) {
-    uint32_t low = UINT32_MAX, high = 0;
-    size_t total = 0;
-    for (uint32_t i = 0; i < selection->count; i++) {
-        Span span = vector->spans[selection->rows[i]];
-        low = MIN(low, span.size ? span.start : UINT32_MAX);
-        high = MAX(high, span.start + span.size);
-        total += span.size;
-    }
-    *region = total ? (Slice){vector->base + low, high - low} : (Slice){null_text, 0};
+    size_t total;
+    *region = vector_region(vector, *selection, &total);
     if (region->size <= 4 * total)
         return true;
     uint8_t *bytes = arena_allocate(&maker->scratch->arena, total + PADDING), *to = bytes;

@@ -116,6 +116,19 @@ bool vector_from_values(Vector *vector, const Value *values, Selection selection
     return true;
 }
 
+Slice vector_region(const Vector *vector, Selection selection, size_t *total) {
+    uint32_t low = UINT32_MAX, high = 0;
+    size_t sum = 0;
+    for (uint32_t i = 0; i < selection.count; i++) {
+        Span span = vector->spans[selection.rows[i]];
+        low = MIN(low, span.size ? span.start : UINT32_MAX);
+        high = MAX(high, span.start + span.size);
+        sum += span.size;
+    }
+    *total = sum;
+    return sum ? (Slice){vector->base + low, high - low} : buffer_slice(&(Buffer){0});
+}
+
 bool vector_flatten(Vector *vector, Selection selection, Arena *arena) {
     if (vector->layout != LAYOUT_CODES)
         return true;

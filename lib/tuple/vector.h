@@ -105,6 +105,10 @@ static inline Value vector_get(const Vector *vector, uint32_t row) {
     return value_copy(&tagged);
 }
 
+/* From the first byte of the selected texts to the last, in padded memory. `total` leaves out what lies between them.
+ */
+Slice vector_region(const Vector *vector, Selection selection, size_t *total);
+
 /* Each of these allocates from `arena`, and returns false only if memory ran out. */
 
 /* The same value in every row. Copies the value's text. */

@@ -1,6 +1,6 @@
 /* Operations on a word that some CPUs do in one instruction. `level` should be a constant: see base/cpu.h. */
-#ifndef SPLITLINES_BITS_H
-#define SPLITLINES_BITS_H
+#ifndef BASE_BITS_H
+#define BASE_BITS_H
 
 #include "base/bytes.h"
 #include "base/cpu.h"
