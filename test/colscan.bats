@@ -273,6 +273,23 @@ EVERY_AGGREGATE='count(*), count(distinct client), count_if(status > 200), sum(l
 	same "awk '\$1 % 29 == 3' expected" "splitlines a.jsonl | colscan -w 'n % 29 = 3' -c \"n, a.B['c']\" | tuplecat --no-header"
 }
 
+@test "a struct's fields give the same from Parquet as from a stream" {
+	awk 'BEGIN { srand(11); for (n = 0; n < 30000; n++) printf "{\"n\":%d,\"l\":[%d,1],\"r\":%s}\n", n, n % 3, n % 13 == 0 ? "null" : \
+		"{\"s\":\"v" n % 50 "\",\"in\":" (n % 7 ? "{\"x\":" n ",\"y\":" (n % 5 ? n % 9 : "null") "}" : "null") "}" }' >a.jsonl
+	splitlines --schema 'n:long,l:list<int>,r:struct<s:string,in:struct<x:long,y:int>>' a.jsonl -o a.tup
+	tuplecat a.tup -o a.parquet
+	echo '{"n":-1,"r":{"s":"other"}}' | splitlines -f jsonl --schema 'n:long,r:struct<s:string>' -o b.tup
+	tuplecat b.tup -o b.parquet
+	local job
+	for job in "-c 'r.s, r.in.x, R.IN.Y, r.in'" "-w 'r.in.x > 29000 or r.in.y is null'" "-w \"r.s like '%7' and r.in.y = 3\" -c 'n, r'" \
+		"-g 'upper(r.s)' -a 'sum(r.in.x), count(r.in.y), max(r.in.x)'" "-c 'unnest(l) + r.in.y as k' -g k" "-c 'r.in.x, r.s' --summary" \
+		"-w 'r.in.x is null' -c '\"r\".s'" "-s 'r.in.x desc' -n 3"; do
+		same "colscan $job a.tup b.tup | tuplecat" "colscan $job a.parquet b.parquet | tuplecat"
+	done
+	fails 1 overflow "colscan -w 'r.in.y > 0' -c 'r.in.x * 922337203685477580' a.parquet | tuplecat --no-header >before"
+	gives 'wc -l <before' 6
+}
+
 @test "the functions for logs" {
 	table url,ip 'https://h.org/a%20b?q=x+y%26&e#f,::ffff:10.1.2.3' /c,2001:db8::1 '?z=1,nonsense'
 	query "-c \"url_decode(url_path(url)), url_param(url, 'q'), url_param(url, 'e'), in_subnet(ip, '10.0.0.0/8'), in_subnet(ip, '2001:db8::/32')\"" \

@@ -187,6 +187,10 @@ static Step run_batch(Engine *engine, Worker *worker, Job *job, Batch *batch, ui
     return query->unnested ? take_items(engine, worker, job, order) : take_rows(engine, worker, job, order);
 }
 
+void engine_use_fields(Engine *engine, unsigned worker, FieldColumns fields) {
+    engine->workers[worker].evaluator.fields = fields;
+}
+
 bool engine_streams_rows(const Engine *engine) {
     return !engine->query->groups && !engine->query->sort.count && !engine->settings->summary &&
            !engine->settings->check;
@@ -195,10 +199,11 @@ bool engine_streams_rows(const Engine *engine) {
 /* Going row by row makes the output end just before the failing row, wherever the batch began. */
 static Step retry_by_row(Engine *engine, Worker *worker, Job *job, Batch *batch, uint64_t order, Error *error) {
     /* Columns were loaded only in the rows that were still selected by then. */
-    for (uint32_t i = 0; batch->load && i < batch->schema->count; i++)
+    const uint32_t count = batch->schema->count, width = batch->load ? count + worker->evaluator.fields.count : 0;
+    for (uint32_t i = 0; i < width; i++)
         batch->columns[i].layout = LAYOUT_OMITTED;
-    for (uint32_t i = 0; batch->load && i < batch->schema->count; i++)
-        if (worker->bound->wanted[i] && !batch->load(batch, i, error))
+    for (uint32_t i = 0; i < width; i++)
+        if ((i >= count || worker->bound->wanted[i]) && !batch->load(batch, i, error))
             return STEP_FAILED;
     Selection all = batch->selection;
     Step step = STEP_OK;

@@ -37,6 +37,8 @@ typedef struct {
 bool engine_open(Engine *engine, Settings *settings, Query *query, Sink *sink, const Schema *input, Error *error);
 /* Whether rows go out as they come in. */
 bool engine_streams_rows(const Engine *engine);
+/* Holds for the batches that this worker takes from now on. */
+void engine_use_fields(Engine *engine, unsigned worker, FieldColumns fields);
 Consumer engine_consumer(Engine *engine);
 /* On any thread. NULL on failure. */
 const BoundQuery *engine_bind(Engine *engine, const Schema *input, Error *error);

@@ -109,12 +109,19 @@ static bool test_directly(Evaluator *evaluator, const Expr *expr, Selection rows
     }
 }
 
+/* Leaves `column` as it is unless the expression reads exactly one. */
+static bool load_only_column(Evaluator *evaluator, const Expr *expr, Vector *column) {
+    uint32_t place;
+    return evaluator->substitute || !evaluator_only_column(evaluator, expr, &place) ||
+           evaluate_column(evaluator, place, column);
+}
+
 bool evaluate_truth(Evaluator *evaluator, const Expr *expr, Selection rows, uint8_t *truth) {
     Vector column = {0};
     if (!rows.count)
         return true;
     ArenaMark mark = arena_mark(evaluator->arena);
-    bool tested = !expr->only_column || evaluator->substitute || evaluate(evaluator, expr->only_column, rows, &column);
+    bool tested = load_only_column(evaluator, expr, &column);
     if (tested)
         tested = column.layout == LAYOUT_CODES ? memo_test(evaluator, expr, &column, rows, truth)
                                                : test_directly(evaluator, expr, rows, truth);
@@ -124,7 +131,7 @@ bool evaluate_truth(Evaluator *evaluator, const Expr *expr, Selection rows, uint
 
 bool evaluate_filter(Evaluator *evaluator, const Expr *expr) {
     Batch *batch = evaluator->batch;
-    if (expr->kind == EXPR_AND && !expr->only_column) {
+    if (expr->kind == EXPR_AND && !evaluator_only_column(evaluator, expr, &(uint32_t){0})) {
         for (uint32_t i = 0; i < expr->count; i++)
             if (!evaluate_filter(evaluator, expr->args[i]))
                 return false;
@@ -212,15 +219,20 @@ static bool evaluate_interval(Evaluator *evaluator, const Expr *expr, Vector *re
     return evaluator_check(evaluator, vector_constant(result, &seconds, evaluator->arena));
 }
 
+static bool take_column(Evaluator *evaluator, uint32_t place, Vector *result) {
+    if (!evaluator->substitute)
+        return evaluate_column(evaluator, place, result);
+    *result = *evaluator->substitute;
+    return true;
+}
+
 static bool evaluate_directly(Evaluator *evaluator, const Expr *expr, Selection rows, Vector *result) {
+    if (evaluator_field(evaluator, expr) != NO_COLUMN)
+        return take_column(evaluator, evaluator_field(evaluator, expr), result);
     switch (expr->kind) {
     case EXPR_CONSTANT: return evaluator_check(evaluator, vector_constant(result, &expr->value, evaluator->arena));
     case EXPR_INTERVAL: return evaluate_interval(evaluator, expr, result);
-    case EXPR_COLUMN:
-        if (!evaluator->substitute)
-            return evaluate_column(evaluator, evaluator->binding->places[expr->slot], result);
-        *result = *evaluator->substitute;
-        return true;
+    case EXPR_COLUMN: return take_column(evaluator, evaluator->binding->places[expr->slot], result);
     case EXPR_SLOT:
     case EXPR_UNNEST: *result = evaluator->slots[expr->slot]; return true;
     case EXPR_COALESCE:
@@ -239,8 +251,7 @@ bool evaluate(Evaluator *evaluator, const Expr *expr, Selection rows, Vector *re
         *result = vector_null(false);
         return true;
     }
-    if (expr->is_costly && expr->only_column && !evaluator->substitute &&
-        !evaluate(evaluator, expr->only_column, rows, &column))
+    if (expr->is_costly && !load_only_column(evaluator, expr, &column))
         return false;
     return memo_suits(&column) ? memo_evaluate(evaluator, expr, &column, rows, result)
                                : evaluate_directly(evaluator, expr, rows, result);

@@ -12,11 +12,18 @@
 
 enum { TRUTH_FALSE, TRUTH_TRUE, TRUTH_NULL };
 
+/* Fields of structs that an input can give as columns of their own. Those follow the schema's in its batches. */
+typedef struct {
+    const uint32_t *places; /* by node, or NO_COLUMN */
+    uint32_t count;
+} FieldColumns;
+
 /* One thread's. Zero-initialise it, and set the first members for each batch. */
 typedef struct {
     const Program *program;
     const Binding *binding;
     Batch *batch;
+    FieldColumns fields;
     const Vector *slots;
     const char *path;
     Arena *arena; /* results last as long as it does */
@@ -38,6 +45,19 @@ bool evaluate_truth(Evaluator *evaluator, const Expr *expr, Selection rows, uint
 bool evaluate_filter(Evaluator *evaluator, const Expr *expr);
 /* The batch's column, which is loaded if need be. */
 bool evaluate_column(Evaluator *evaluator, uint32_t place, Vector *result);
+
+static inline uint32_t evaluator_field(const Evaluator *evaluator, const Expr *expr) {
+    return evaluator->fields.count ? evaluator->fields.places[expr->id] : NO_COLUMN;
+}
+
+/* Whether the expression reads exactly one column, which may be missing. Sets its place if so. */
+static inline bool evaluator_only_column(const Evaluator *evaluator, const Expr *expr, uint32_t *place) {
+    const Expr *only = expr->only_column;
+    *place = !only                       ? NO_COLUMN
+             : only->kind == EXPR_COLUMN ? evaluator->binding->places[only->slot]
+                                         : evaluator_field(evaluator, only);
+    return only && (only->kind == EXPR_COLUMN || *place != NO_COLUMN);
+}
 
 /* Fails the evaluation if memory ran out. */
 void *evaluator_allocate(Evaluator *evaluator, size_t size);

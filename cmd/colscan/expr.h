@@ -53,7 +53,7 @@ struct Expr {
 
     /* Set by program_prepare. */
     uint32_t id;
-    const Expr *only_column; /* if it reads exactly one */
+    const Expr *only_column; /* if it reads exactly one, or one dotted name */
     bool reads_several;
     bool is_costly; /* its value takes a call for each row */
     void *prepared; /* a compiled pattern or set */

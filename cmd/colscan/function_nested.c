@@ -21,7 +21,7 @@ Step list_next(Evaluator *evaluator, ListItems *items, Value *item) {
                    : STEP_END;
     if (!cursor_left(&items->tagged))
         return STEP_END;
-    *item = value_decode(&items->tagged);
+    *item = value_decode_item(&items->tagged);
     return STEP_OK;
 }
 
@@ -58,7 +58,7 @@ static bool find_member(Evaluator *evaluator, Slice object, Slice name, bool any
 static bool find_entry(Call *call, Value container, Value wanted, Value *result) {
     *result = (Value){0};
     for (Cursor items = cursor_over(container.text); cursor_left(&items);) {
-        Value key = value_decode(&items), value = value_decode(&items);
+        Value key = value_decode_item(&items), value = value_decode_item(&items);
         int order = 1;
         if (key.kind &&
             !compare_values(call->evaluator, call->expr->args[0], key, call->expr->args[1], wanted, false, &order))

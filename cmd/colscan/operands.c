@@ -162,6 +162,24 @@ bool operands_open_parquet(Operands *operands, size_t index, ParquetInput *input
     return opened || error_place(error, "%s", source_display_name(path));
 }
 
+bool parquet_input_constant(const ParquetInput *input, uint32_t column, Value *value) {
+    uint32_t source = column < input->schema->count ? input->sources[column] : NO_COLUMN,
+             own = input->file.schema.count;
+    if (column == FILE_COLUMN)
+        *value = value_text(KIND_STRING, slice_of(input->operand->path));
+    else if (source != NO_COLUMN && source >= own)
+        *value = input->partition.values[source - own];
+    else
+        *value = value_null(false);
+    return !parquet_input_node(input, column);
+}
+
+const Node *parquet_input_node(const ParquetInput *input, uint32_t column) {
+    if (column >= input->schema->count)
+        return column < FILE_COLUMN ? input->fields[column - input->schema->count] : NULL;
+    return input->sources[column] < input->file.schema.count ? &input->file.columns[input->sources[column]] : NULL;
+}
+
 void parquet_input_close(ParquetInput *input) {
     if (input->owns_descriptor)
         close(input->file.descriptor);

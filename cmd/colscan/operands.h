@@ -37,6 +37,7 @@ typedef struct {
     const Schema *schema; /* the union's */
     /* For each of the union's columns: the file's column, past those the partition's, or NO_COLUMN. */
     uint32_t *sources;
+    const Node **fields; /* the columns past the union's: see FieldColumns */
     Partition partition;
     bool owns_descriptor;
 } ParquetInput;
@@ -44,5 +45,10 @@ typedef struct {
 /* Errors name the file. Close it either way. */
 bool operands_open_parquet(Operands *operands, size_t index, ParquetInput *input, Error *error);
 void parquet_input_close(ParquetInput *input);
+
+/* Whether the column is the same in all rows of the file: a partition's, a missing one, or `_file`. */
+bool parquet_input_constant(const ParquetInput *input, uint32_t column, Value *value);
+/* NULL for such a column. */
+const Node *parquet_input_node(const ParquetInput *input, uint32_t column);
 
 #endif

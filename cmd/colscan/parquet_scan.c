@@ -4,6 +4,7 @@
  */
 #include "colscan/parquet_scan.h"
 
+#include "colscan/leaf_choice.h"
 #include "colscan/row_choice.h"
 
 #include <stdlib.h>
@@ -14,7 +15,7 @@ enum { BATCH_BYTES = 2 * 1024 * 1024, JOB_OUTPUT = 3 * 1024 * 1024, LEAST_SHARE 
 typedef struct OpenFile {
     ParquetInput input;
     const BoundQuery *bound;
-    const bool *wanted_leaves;
+    LeafChoice leaves;
     struct OpenFile *next;
 } OpenFile;
 
@@ -55,6 +56,7 @@ typedef struct {
 static Evaluator *set_up(Evaluator *evaluator, const Scan *scan, const OpenFile *file, Arena *arena, Error *ignored) {
     evaluator->program = &scan->engine->query->program;
     evaluator->binding = &file->bound->binding;
+    evaluator->fields = file->leaves.fields;
     evaluator->arena = arena;
     evaluator->error = ignored;
     return evaluator;
@@ -70,8 +72,8 @@ static bool open_file(Scan *scan, Error *error) {
     if (!operands_open_parquet(scan->operands, scan->next++, &file->input, error))
         return false;
     file->bound = engine_bind(scan->engine, file->input.schema, error);
-    file->wanted_leaves = file->bound ? leaves_choose(&file->input, scan->engine->query, file->bound) : NULL;
-    return file->wanted_leaves || (file->bound && error_memory(error));
+    return file->bound && (leaves_choose(&file->input, scan->engine->query, &file->bound->binding, &file->leaves) ||
+                           error_memory(error));
 }
 
 static void count_skipped(const Scan *scan, const RowGroup *group) {
@@ -138,8 +140,8 @@ static bool load_column(Batch *batch, uint32_t column, Error *error) {
     Value constant;
     if (parquet_input_constant(input, column, &constant))
         return vector_constant(&batch->columns[column], &constant, &scanner->columns) || error_memory(error);
-    return parquet_read_column(&scanner->reader, input->sources[column], scanner->first_row, batch->selection,
-                               &batch->columns[column], &scanner->columns, error) ||
+    return parquet_read_node(&scanner->reader, parquet_input_node(input, column), scanner->first_row, batch->selection,
+                             &batch->columns[column], &scanner->columns, error) ||
            error_place(error, "%s", source_display_name(input->operand->path));
 }
 
@@ -149,8 +151,8 @@ static uint32_t batch_rows(const OpenFile *file, uint32_t index) {
     double bytes = 0;
     uint32_t columns = 0;
     for (uint32_t leaf = 0; leaf < file->input.file.leaf_count; leaf++) {
-        bytes += file->wanted_leaves[leaf] ? (double)MAX(group->chunks[leaf].plain_size, 0) : 0;
-        columns += file->wanted_leaves[leaf];
+        bytes += file->leaves.wanted[leaf] ? (double)MAX(group->chunks[leaf].plain_size, 0) : 0;
+        columns += file->leaves.wanted[leaf];
     }
     double fitting = BATCH_BYTES / (bytes / (double)group->rows + 1) + 1;
     return (uint32_t)MIN(fitting, columns ? batch_row_limit(columns) : BATCH_MAX_ROWS / 4);
@@ -158,17 +160,18 @@ static uint32_t batch_rows(const OpenFile *file, uint32_t index) {
 
 static bool scan_rows(Scan *scan, ScanJob *job, Scanner *scanner, RowRange rows, Error *error) {
     const ParquetInput *input = scanner->input = &job->file->input;
-    uint32_t most = batch_rows(job->file, job->group);
+    const uint32_t most = batch_rows(job->file, job->group),
+                   width = input->schema->count + job->file->leaves.fields.count;
     for (int64_t row = rows.start; row < rows.end && !job->satisfied; row += most) {
         arena_reset(&job->job.arena);
         arena_reset(&scanner->columns);
         uint32_t count = (uint32_t)MIN(most, rows.end - row);
-        Batch batch = {input->schema, ARENA_ARRAY(&scanner->columns, Vector, input->schema->count),
+        Batch batch = {input->schema, ARENA_ARRAY(&scanner->columns, Vector, width),
                        count,         selection_all(count),
                        load_column,   scanner};
         if (!batch.columns)
             return error_memory(error);
-        for (uint32_t i = 0; i < input->schema->count; i++)
+        for (uint32_t i = 0; i < width; i++)
             batch.columns[i].layout = LAYOUT_OMITTED;
         scanner->first_row = row;
         scan->stats->rows_read += count;
@@ -188,7 +191,7 @@ static bool enter_group(Scan *scan, ScanJob *job, Scanner *scanner, Error *error
     Error ignored;
     if (parquet_reader_is_at(&scanner->reader, &input->file, job->group))
         return true;
-    scanner->reader.wanted_leaves = job->file->wanted_leaves;
+    scanner->reader.wanted_leaves = job->file->leaves.wanted;
     bool entered = parquet_reader_move(&scanner->reader, &input->file, job->group, error) &&
                    row_group_choose(input, &scanner->reader, scan->engine->query->where,
                                     set_up(&scanner->evaluator, scan, job->file, &job->job.arena, &ignored),
@@ -205,10 +208,12 @@ static bool work(void *context, void *slot, Error *error) {
     if (job->rows.start == job->rows.end)
         return true;
     bool done = enter_group(scan, job, scanner, error);
+    engine_use_fields(scan->engine, job->job.pool.worker, job->file->leaves.fields);
     BUFFER_EACH (RowRange, chosen, &scanner->ranges) {
         RowRange range = {MAX(chosen->start, job->rows.start), MIN(chosen->end, job->rows.end)};
         done = done && (range.start >= range.end || scan_rows(scan, job, scanner, range, error));
     }
+    engine_use_fields(scan->engine, job->job.pool.worker, (FieldColumns){0});
     const RowGroup *group = &job->file->input.file.groups[job->group];
     if (done && !job->rows.start && scanner->ranges.size)
         scan->stats->blocks_read++;

@@ -100,8 +100,12 @@ static bool fold(Program *program, Expr *expr) {
     return true;
 }
 
+static bool is_same_column(const Expr *a, const Expr *b) {
+    return a->kind == EXPR_COLUMN ? b->kind == EXPR_COLUMN && a->slot == b->slot : expr_equal(a, b);
+}
+
 static void note_columns(Expr *expr, const Expr *arg) {
-    bool other = expr->only_column && arg->only_column && expr->only_column->slot != arg->only_column->slot;
+    bool other = expr->only_column && arg->only_column && !is_same_column(expr->only_column, arg->only_column);
     expr->reads_several |= arg->reads_several || other;
     if (expr->reads_several)
         expr->only_column = NULL;
@@ -137,6 +141,10 @@ static bool prepare(Program *program, Expr *expr, uint32_t instead, Error *error
     if (expr->kind == EXPR_COLUMN) {
         expr->slot = add_reference(program, expr, instead);
         expr->only_column = expr;
+    } else if (expr->kind == EXPR_COALESCE && expr->args[0]->kind == EXPR_COLUMN &&
+               expr->args[0]->variant == COLUMN_OPTIONAL) {
+        expr->only_column = expr;
+        expr->reads_several = false;
     }
     if (!compile(program, expr, error))
         return false;

@@ -79,7 +79,7 @@ static int judge_membership(Evaluator *evaluator, const Expr *expr, const Column
 
 static int judge_values(Evaluator *evaluator, const Expr *expr, const ColumnFacts *facts) {
     const Bounds *bounds = &facts->bounds;
-    if (!expr->count || expr->args[0]->kind != EXPR_COLUMN)
+    if (!expr->count || expr->args[0]->only_column != expr->args[0])
         return UNKNOWN;
     if (expr->kind == EXPR_IS_NULL)
         return MAY_BE_FALSE;
@@ -109,8 +109,9 @@ static int judge(const Pruner *pruner, const Expr *expr) {
         return (any & deciding) | (all & ~deciding);
     }
     ColumnFacts facts = {.is_constant = expr->kind == EXPR_CONSTANT};
-    if (expr->only_column)
-        pruner->find(pruner->context, evaluator->binding->places[expr->only_column->slot], &facts);
+    uint32_t place;
+    if (evaluator_only_column(evaluator, expr, &place))
+        pruner->find(pruner->context, place, &facts);
     if (facts.is_constant)
         return test_value(evaluator, expr, &facts.constant);
     if (!facts.has_bounds)

@@ -10,16 +10,10 @@ typedef struct {
     int64_t start, end;
 } RowRange;
 
-/* Whether the column is the same in all rows of the file: a partition's, a missing one, or `_file`. */
-bool parquet_input_constant(const ParquetInput *input, uint32_t column, Value *value);
-
 /* By statistics and Bloom filters. `where` may be NULL. */
 bool row_group_may_match(const ParquetInput *input, uint32_t group, const Expr *where, Evaluator *evaluator);
 /* By dictionaries and the page index: fills `ranges` with RowRange, in order, for the reader's row group. */
 bool row_group_choose(const ParquetInput *input, ParquetReader *reader, const Expr *where, Evaluator *evaluator,
                       Buffer *ranges, Error *error);
-
-/* Which leaves the query reaches, from the file's arena. NULL if memory ran out. */
-bool *leaves_choose(ParquetInput *input, const Query *query, const BoundQuery *bound);
 
 #endif

@@ -50,6 +50,8 @@ bool summary_open(Summary *summary, Settings *settings, Error *error) {
 bool summary_add(Summary *summary, unsigned worker, const Batch *batch, Evaluator *evaluator) {
     Vector columns[COUNT_OF(value_fields)];
     Batch one = {.schema = &value_schema, .columns = columns, .rows = batch->rows, .selection = batch->selection};
+    const FieldColumns fields = evaluator->fields; /* which are for the query's program */
+    evaluator->fields = (FieldColumns){0};
     evaluator->binding = &summary->binding;
     evaluator->batch = &one;
     summary->rows += batch->selection.count;
@@ -64,6 +66,7 @@ bool summary_add(Summary *summary, unsigned worker, const Batch *batch, Evaluato
                 grouping_add_rows(&summary->grouping, worker, evaluator, &position, 0);
     }
     evaluator->batch = NULL;
+    evaluator->fields = fields;
     return added;
 }
 

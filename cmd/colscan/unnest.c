@@ -45,17 +45,18 @@ static Step next_item(Unnester *unnester, Value *item) {
 
 Step unnest_next(Unnester *unnester, Batch *batch, Vector *items) {
     const Batch *parent = unnester->parent;
+    const uint32_t width = parent->schema->count + unnester->evaluator->fields.count;
     uint32_t most = batch_row_limit(parent->schema->count), rows = 0;
     arena_reset(&unnester->arena);
     Value *values = ARENA_ARRAY(&unnester->arena, Value, most);
-    Vector *columns = ARENA_ARRAY(&unnester->arena, Vector, parent->schema->count);
+    Vector *columns = ARENA_ARRAY(&unnester->arena, Vector, width);
     unnester->parents = ARENA_ARRAY(&unnester->arena, uint32_t, most);
     Step step = step_from(evaluator_check(unnester->evaluator, values && columns && unnester->parents));
     while (step == STEP_OK && rows < most && (step = next_item(unnester, &values[rows])) == STEP_OK)
         unnester->parents[rows++] = parent->selection.rows[unnester->next - 1];
     if (step == STEP_FAILED || !rows)
         return step;
-    for (uint32_t i = 0; i < parent->schema->count; i++)
+    for (uint32_t i = 0; i < width; i++)
         columns[i] = (Vector){.layout = LAYOUT_OMITTED};
     *batch = (Batch){parent->schema, columns, rows, selection_all(rows), load_column, unnester};
     return step_from(

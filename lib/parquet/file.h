@@ -31,6 +31,7 @@ typedef struct Node {
     uint8_t definition;      /* from this level up it is not null */
     uint8_t item_definition; /* from this level up a list or map has items, */
     uint8_t item_repetition; /* and each further one repeats at this level */
+    bool is_column;          /* rather than a part of one */
     uint32_t first_leaf, leaf_count;
     struct Node *children;
 } Node;

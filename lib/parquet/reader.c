@@ -16,31 +16,44 @@ bool parquet_reader_move(ParquetReader *reader, const ParquetFile *file, uint32_
     reader->file_identity = file->identity;
     reader->group = group;
     reader->visit++;
-    size_t size = file->leaf_count * sizeof(ColumnReader);
-    buffer_append_repeated(&reader->columns, 0, size - MIN(size, reader->columns.size));
-    return buffer_check(&reader->columns, error);
+    return buffer_fill_to(&reader->columns, 0, file->leaf_count * sizeof(ColumnReader)) || error_memory(error);
 }
 
-void parquet_reader_free(ParquetReader *reader) {
-    for (size_t i = 0; i < BUFFER_COUNT(&reader->columns, ColumnReader); i++) {
-        ColumnReader *column = &BUFFER_ITEMS(&reader->columns, ColumnReader)[i];
+static void free_columns(Buffer *columns) {
+    BUFFER_EACH (ColumnReader, column, columns) {
         leaf_free(&column->leaf);
         arena_free(&column->arena);
         buffer_free(&column->tagged);
     }
-    buffer_free(&reader->columns);
+    buffer_free(columns);
+}
+
+void parquet_reader_free(ParquetReader *reader) {
+    free_columns(&reader->columns);
+    free_columns(&reader->fields);
     buffer_free(&reader->scratch);
     page_reader_free(&reader->pages);
 }
 
-static ColumnReader *column_at(ParquetReader *reader, uint32_t leaf) {
-    ColumnReader *column = &BUFFER_ITEMS(&reader->columns, ColumnReader)[leaf];
+static ColumnReader *column_among(ParquetReader *reader, const Buffer *columns, uint32_t leaf) {
+    ColumnReader *column = &BUFFER_ITEMS(columns, ColumnReader)[leaf];
     if (column->visit != reader->visit) {
         leaf_start(&column->leaf, reader->file, reader->group, leaf, &reader->pages);
         column->visit = reader->visit;
         column->row = column->window.count = column->next = 0;
     }
     return column;
+}
+
+static ColumnReader *column_at(ParquetReader *reader, uint32_t leaf) {
+    return column_among(reader, &reader->columns, leaf);
+}
+
+/* NULL if memory ran out. */
+static LeafReader *flat_reader(ParquetReader *reader, const Node *node, Error *error) {
+    Buffer *columns = node->is_column ? &reader->columns : &reader->fields;
+    bool has_room = buffer_fill_to(columns, 0, reader->file->leaf_count * sizeof(ColumnReader)) || error_memory(error);
+    return has_room ? &column_among(reader, columns, node->first_leaf)->leaf : NULL;
 }
 
 static bool name_leaf(const ParquetReader *reader, uint32_t leaf, Error *error) {
@@ -64,15 +77,18 @@ static void fail(Assembly *assembly, uint32_t leaf, const char *cause) {
     assembly->failed = !name_leaf(assembly->reader, leaf, assembly->error);
 }
 
+static void fill_window(Assembly *assembly, ColumnReader *column, uint32_t leaf) {
+    arena_reset(&column->arena);
+    column->next = 0;
+    if (!leaf_read_entries(&column->leaf, WINDOW, &column->window, &column->arena, assembly->error))
+        fail(assembly, leaf, NULL);
+}
+
 /* NULL at the leaf's end. */
-static ColumnReader *peek(Assembly *assembly, uint32_t leaf) {
+ALWAYS_INLINE ColumnReader *peek(Assembly *assembly, uint32_t leaf) {
     ColumnReader *column = &BUFFER_ITEMS(&assembly->reader->columns, ColumnReader)[leaf];
-    if (UNLIKELY(column->next == column->window.count) && !assembly->failed) {
-        arena_reset(&column->arena);
-        column->next = 0;
-        if (!leaf_read_entries(&column->leaf, WINDOW, &column->window, &column->arena, assembly->error))
-            fail(assembly, leaf, NULL);
-    }
+    if (UNLIKELY(column->next == column->window.count) && !assembly->failed)
+        fill_window(assembly, column, leaf);
     return assembly->failed || !column->window.count ? NULL : column;
 }
 
@@ -223,24 +239,22 @@ static bool read_nested(ParquetReader *reader, const Node *node, int64_t first, 
     return !assembly.failed && ((spans && nulls && !assembly.out->failed) || error_memory(error));
 }
 
-bool parquet_read_column(ParquetReader *reader, uint32_t column, int64_t first, Selection rows, Vector *vector,
-                         Arena *arena, Error *error) {
-    const Node *node = &reader->file->columns[column];
+bool parquet_read_node(ParquetReader *reader, const Node *node, int64_t first, Selection rows, Vector *vector,
+                       Arena *arena, Error *error) {
     *vector = vector_null(false);
     if (!rows.count || !node->leaf_count)
         return true;
     if (kind_is_nested(node->type.kind))
         return read_nested(reader, node, first, rows, vector, arena, error);
-    return leaf_read_rows(&column_at(reader, node->first_leaf)->leaf, first, rows, vector, arena, error) ||
-           name_leaf(reader, node->first_leaf, error);
+    LeafReader *leaf = flat_reader(reader, node, error);
+    return leaf &&
+           (leaf_read_rows(leaf, first, rows, vector, arena, error) || name_leaf(reader, node->first_leaf, error));
 }
 
-bool parquet_read_dictionary(ParquetReader *reader, uint32_t column, const Dictionary **dictionary, Error *error) {
-    const Node *node = &reader->file->columns[column];
+bool parquet_read_dictionary(ParquetReader *reader, const Node *node, const Dictionary **dictionary, Error *error) {
     *dictionary = NULL;
-    if (kind_is_nested(node->type.kind) || !node->type.kind ||
-        !reader->file->groups[reader->group].chunks[node->first_leaf].only_codes)
+    if (!node->type.kind || !reader->file->groups[reader->group].chunks[node->first_leaf].only_codes)
         return true;
-    return leaf_dictionary(&column_at(reader, node->first_leaf)->leaf, dictionary, error) ||
-           name_leaf(reader, node->first_leaf, error);
+    LeafReader *leaf = flat_reader(reader, node, error);
+    return leaf && (leaf_dictionary(leaf, dictionary, error) || name_leaf(reader, node->first_leaf, error));
 }

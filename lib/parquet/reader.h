@@ -23,6 +23,7 @@ typedef struct {
     const bool *wanted_leaves; /* structs lack the fields that have none of these; NULL: all */
     PageReader pages;
     Buffer columns; /* ColumnReader, by leaf */
+    Buffer fields;  /* the same, for fields that are read apart from their structs */
     Buffer scratch;
 } ParquetReader;
 
@@ -30,10 +31,13 @@ bool parquet_reader_is_at(const ParquetReader *reader, const ParquetFile *file, 
 bool parquet_reader_move(ParquetReader *reader, const ParquetFile *file, uint32_t group, Error *error);
 void parquet_reader_free(ParquetReader *reader);
 
-/* The selected rows, counted from `first`. The vector lasts until the column is next read, and as long as the arena. */
-bool parquet_read_column(ParquetReader *reader, uint32_t column, int64_t first, Selection rows, Vector *vector,
-                         Arena *arena, Error *error);
-/* The dictionary of a column that is not nested, if all its values in the row group come from one; else NULL. */
-bool parquet_read_dictionary(ParquetReader *reader, uint32_t column, const Dictionary **dictionary, Error *error);
+/*
+ * The selected rows, counted from `first`, of a column, or of a flat field that only structs lead to. The vector lasts
+ * until the node is next read, and as long as the arena.
+ */
+bool parquet_read_node(ParquetReader *reader, const Node *node, int64_t first, Selection rows, Vector *vector,
+                       Arena *arena, Error *error);
+/* The dictionary of such a node that is flat, if all its values in the row group come from one; else NULL. */
+bool parquet_read_dictionary(ParquetReader *reader, const Node *node, const Dictionary **dictionary, Error *error);
 
 #endif

@@ -187,6 +187,8 @@ bool parquet_build_schema(ParquetFile *file, const Element *elements, size_t cou
     if (!built)
         return false;
     file->columns = all.children;
+    for (uint32_t i = 0; i < all.type.child_count; i++)
+        file->columns[i].is_column = true;
     file->schema = (Schema){.fields = all.type.children, .count = all.type.child_count};
     file->schema.time_column = find_time_column(&file->schema);
     return schema_make_names_unique((Field *)all.type.children, all.type.child_count, &file->arena) ||

@@ -79,7 +79,7 @@ static bool validate_items(const Value *nested, int depth) {
     size_t count = 0;
     Cursor items = cursor_over(nested->text);
     for (; cursor_left(&items); count++) {
-        Value item = value_decode(&items);
+        Value item = value_decode_item(&items);
         bool is_name = nested->kind == KIND_STRUCT && count % 2 == 0;
         if (is_name && item.kind != KIND_STRING)
             return false;

@@ -24,12 +24,14 @@ static bool escape_tsv(Buffer *out, Slice text, bool *quoted, TextContext *conte
 static bool escape_csv(Buffer *out, Slice text, bool *quoted, TextContext *context) {
     (void)context;
     *quoted = true;
-    for (const uint8_t *quote; (quote = memchr(text.data, '"', text.size));
-         text = slice_between(quote + 1, text.data + text.size)) {
-        buffer_append_slice(out, slice_between(text.data, quote + 1));
-        buffer_append_byte(out, '"');
+    uint8_t *to = buffer_reserve(out, 2 * text.size);
+    for (size_t i = 0; to && i < text.size; i++) {
+        const uint8_t byte = to[0] = text.data[i];
+        to[1] = '"';
+        to += 1 + (byte == '"');
     }
-    buffer_append_slice(out, text);
+    if (to)
+        buffer_end_at(out, to);
     return true;
 }
 

@@ -61,6 +61,11 @@ bool json_append_escaped(Buffer *out, Slice text) {
         for (size_t size; at < stop; at += MAX(size, (size_t)1)) {
             uint8_t byte = text.data[at];
             uint32_t character;
+            if (LIKELY((int8_t)byte >= ' ' && byte != '"' && byte != '\\')) {
+                *to++ = byte;
+                size = 1;
+                continue;
+            }
             size = byte < 0x80 ? 1 : text_decode(slice_from(text, at), &character);
             valid &= size > 0;
             if (byte < sizeof letters && letters[byte]) {
@@ -89,7 +94,8 @@ static void append_json_string(Buffer *out, const Value *value, TextContext *con
         context->invalid_text = true;
     buffer_append_byte(out, '"');
     out->failed |= text.failed;
-    buffer_free(&text);
+    if (text.data)
+        buffer_free(&text);
 }
 
 /* JSON that was read as text is sound already, but for bytes that are not UTF-8. */
@@ -114,11 +120,11 @@ static void append_json_items(Buffer *out, const Value *nested, TextContext *con
     buffer_append_byte(out, list ? '[' : '{');
     size_t count = 0;
     for (Cursor items = cursor_over(nested->text); cursor_left(&items); count++) {
-        Value item = value_decode(&items);
+        Value item = value_decode_item(&items);
         bool is_key = !list && count % 2 == 0;
         if (count)
             buffer_append_byte(out, list || is_key ? ',' : ':');
-        if (is_key)
+        if (is_key || item.kind == KIND_STRING)
             append_json_string(out, &item, context);
         else
             value_append_json(out, &item, context);

@@ -51,23 +51,28 @@ def test_files_from_duckdb(tmp_path, options):
     assert_same_rows(rows(["colscan", path]), table.to_pylist())
 
 
-def random_filter(rng, depth=0):
+def random_filter(rng, prefix, depth=0):
     if depth < 2 and rng.random() < 0.45:
-        return rng.choice(["({} and {})", "({} or {})", "not ({} and {})", "not ({} or {})"]).format(random_filter(rng, depth + 1), random_filter(rng, depth + 1))
+        return rng.choice(["({} and {})", "({} or {})", "not ({} and {})", "not ({} or {})"]).format(random_filter(rng, prefix, depth + 1), random_filter(rng, prefix, depth + 1))
     column, value = rng.choice([
         ("id", lambda: rng.randrange(-9, 9000)), ("id", lambda: rng.randrange(90000) / 10), ("i", lambda: rng.randrange(-7, 25)),
         ("gaps", lambda: rng.randrange(9000)), ("d", lambda: rng.randrange(-60, 60)), ("m", lambda: rng.randrange(-200, 200) / 2),
         ("s", lambda: repr(rng.choice(tables.WORDS + ["b", "zz"]))), ("u", lambda: f"'key{rng.randrange(1300):05}'"),
         ("t", lambda: f"'2026-0{rng.randrange(3, 7)}-1{rng.randrange(9)} 00:00:00'"), ("day", lambda: f"'2026-0{rng.randrange(1, 8)}-01'"),
     ])
-    return rng.choice([f"{column} {rng.choice(['=', '=', '!=', '<', '<=', '>', '>='])} {value()}"] * 4 + [
+    return prefix + rng.choice([f"{column} {rng.choice(['=', '=', '!=', '<', '<=', '>', '>='])} {value()}"] * 4 + [
         f"{column} in ({value()}, {value()})", f"{column} not in ({value()}, {value()})", f"{column} between {value()} and {value()}",
         f"{column} is null", f"{column} is not null", f"u like 'key0{rng.randrange(130):03}%'", "b"])
 
 
 @pytest.mark.parametrize("writer", ["pyarrow", "duckdb"])
-def test_skipping_never_changes_the_rows(tmp_path, writer):
+@pytest.mark.parametrize("prefix", ["", "r."])
+def test_skipping_never_changes_the_rows(tmp_path, writer, prefix):
     path, table, database = tmp_path / "t.parquet", tables.make(9000, seed=2, nested=False), duckdb.connect()
+    if prefix:
+        missing = pa.array([i % 41 == 0 or 3000 <= i < 5500 for i in range(9000)])
+        fields = pa.StructArray.from_arrays([column.combine_chunks() for column in table.columns], table.column_names, mask=missing)
+        table = table.select(["id", "u"]).append_column("r", fields)
     database.register("arrow", table).execute("create table t as from arrow")
     if writer == "pyarrow":
         pq.write_table(table, path, write_page_index=True, **SMALL_PAGES)
@@ -75,7 +80,7 @@ def test_skipping_never_changes_the_rows(tmp_path, writer):
         database.execute(f"copy t to '{path}' (format parquet, row_group_size 2048, dictionary_size_limit 100000)")
     rng, skipped = random.Random(3), 0
     for _ in range(250):
-        condition = random_filter(rng)
+        condition = random_filter(rng, prefix)
         query = ["colscan", path, "-w", condition, "-a", "count(*), sum(id), count(u)"]
         result = run(query + ["--stats"], check=False)
         skipped += stats(result)[0] < 9000
