@@ -1,5 +1,7 @@
 #include "colscan/cells.h"
 
+#include "tuple/tagged.h"
+
 static inline Value peek(const uint8_t *bytes, Span rest, uint32_t *size) {
     Cursor cursor = cursor_over((Slice){bytes + rest.start, rest.size});
     Value value = rest.size ? value_decode(&cursor) : value_null(true);
@@ -27,21 +29,18 @@ static bool take_texts(const uint8_t *bytes, const Span *rests, uint32_t rows, K
     return true;
 }
 
-/* The reverse of cells_put_varint. */
 static bool take_integers(const uint8_t *bytes, const Span *rests, uint32_t rows, Kind kind, int64_t *integers,
                           uint32_t *sizes) {
     const uint32_t head_size = 1 + kind_has_scale(kind);
     const uint64_t head = load_short(bytes + rests[0].start, head_size);
     for (uint32_t row = 0; row < rows; row++) {
         const uint8_t *at = bytes + rests[row].start;
-        uint64_t word = load64(at + head_size), lasts = ~word & UINT64_C(0x8080808080808080);
-        if (!rests[row].size || load_short(at, head_size) != head || !lasts)
+        uint64_t number;
+        unsigned size = tagged_read_varint(at + head_size, &number);
+        if (!rests[row].size || load_short(at, head_size) != head || !size)
             return false;
-        word &= lasts ^ (lasts - 1);
-        word = (word & UINT64_C(0x007f007f007f007f)) | (word & UINT64_C(0x7f007f007f007f00)) >> 1;
-        word = (word & UINT64_C(0x00003fff00003fff)) | (word & UINT64_C(0x3fff00003fff0000)) >> 2;
-        integers[row] = (int64_t)zigzag_decode((uint32_t)word | (word >> 32) << 28);
-        sizes[row] = head_size + (uint32_t)__builtin_ctzll(lasts) / 8 + 1;
+        integers[row] = (int64_t)zigzag_decode(number);
+        sizes[row] = head_size + size;
     }
     return true;
 }

@@ -2,6 +2,7 @@
 #include "base/take.h"
 #include "colscan/compare.h"
 #include "colscan/function.h"
+#include "tuple/tagged.h"
 
 bool list_items(Evaluator *evaluator, const Expr *expr, const Value *list, ListItems *items) {
     *items = (ListItems){.is_json = list->kind == KIND_JSON};
@@ -21,7 +22,7 @@ Step list_next(Evaluator *evaluator, ListItems *items, Value *item) {
                    : STEP_END;
     if (!cursor_left(&items->tagged))
         return STEP_END;
-    *item = value_decode_item(&items->tagged);
+    *item = tagged_take(&items->tagged);
     return STEP_OK;
 }
 
@@ -58,7 +59,7 @@ static bool find_member(Evaluator *evaluator, Slice object, Slice name, bool any
 static bool find_entry(Call *call, Value container, Value wanted, Value *result) {
     *result = (Value){0};
     for (Cursor items = cursor_over(container.text); cursor_left(&items);) {
-        Value key = value_decode_item(&items), value = value_decode_item(&items);
+        Value key = tagged_take(&items), value = tagged_take(&items);
         int order = 1;
         if (key.kind &&
             !compare_values(call->evaluator, call->expr->args[0], key, call->expr->args[1], wanted, false, &order))

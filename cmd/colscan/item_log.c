@@ -1,8 +1,8 @@
 #include "colscan/item_log.h"
 
 #include "base/pool.h"
-#include "colscan/cells.h"
 #include "common/streams.h"
+#include "tuple/tagged.h"
 
 #include <stdlib.h>
 
@@ -39,7 +39,7 @@ bool item_log_add_rows(ItemLog *log, const Targets *targets, const Vector *value
     for (uint32_t i = 0; entries && i < targets->rows.count; i++) {
         uint32_t row = targets->rows.rows[i];
         size_t start = log->values.size;
-        cells_append(&log->values, values, row);
+        tagged_append(&log->values, values, row);
         entries[i] = (LogEntry){targets->groups[row], (uint32_t)(log->values.size - start)};
     }
     return is_sound(log);

@@ -3,6 +3,7 @@
 
 #include "colscan/cells.h"
 #include "tuple/order.h"
+#include "tuple/tagged.h"
 
 enum { JOB_BYTES = 256 * 1024, LOOK_AHEAD = 16 };
 
@@ -78,9 +79,9 @@ bool sort_add_rows(Sorter *sorter, unsigned index, Batch *batch, const SortKey *
         if (!sorter_end_key(lane))
             continue;
         if (sorter->limit != NO_LIMIT)
-            cells_append(out, &keys[0].values, row);
+            tagged_append(out, &keys[0].values, row);
         for (uint32_t column = 0; column < batch->schema->count; column++)
-            cells_append(out, &batch->columns[column], row);
+            tagged_append(out, &batch->columns[column], row);
         if (!sorter_end_record(sorter, lane, error))
             return false;
     }

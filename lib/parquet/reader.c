@@ -2,6 +2,7 @@
 #include "parquet/reader.h"
 
 #include "base/text.h"
+#include "tuple/tagged.h"
 
 enum { WINDOW = 1024, MAX_BATCH_BYTES = 400 * 1024 * 1024 };
 
@@ -82,6 +83,9 @@ static void fill_window(Assembly *assembly, ColumnReader *column, uint32_t leaf)
     column->next = 0;
     if (!leaf_read_entries(&column->leaf, WINDOW, &column->window, &column->arena, assembly->error))
         fail(assembly, leaf, NULL);
+    else if (column->window.count &&
+             !vector_flatten(&column->window.values, selection_all(column->window.count), &column->arena))
+        fail(assembly, leaf, "out of memory");
 }
 
 /* NULL at the leaf's end. */
@@ -92,7 +96,7 @@ ALWAYS_INLINE ColumnReader *peek(Assembly *assembly, uint32_t leaf) {
     return assembly->failed || !column->window.count ? NULL : column;
 }
 
-static ColumnReader *expect(Assembly *assembly, uint32_t leaf) {
+static inline ColumnReader *expect(Assembly *assembly, uint32_t leaf) {
     ColumnReader *column = peek(assembly, leaf);
     if (!column)
         fail(assembly, leaf, "it has fewer rows than the footer says");
@@ -121,8 +125,22 @@ static void pass_entries(Assembly *assembly, const Node *node) {
 
 static Slice take_tagged(Cursor *items) {
     const uint8_t *start = items->at;
-    value_decode(items);
+    tagged_take(items);
     return slice_between(start, items->at);
+}
+
+/* Most maps are small, and for those this is quicker than a table of the keys. */
+static bool may_repeat_keys(Slice entries, size_t count) {
+    enum { FEW = 12 };
+    Slice keys[FEW];
+    Cursor items = cursor_over(entries);
+    for (size_t i = 0; count <= FEW && i < count; i++, take_tagged(&items)) {
+        keys[i] = take_tagged(&items);
+        for (size_t k = 0; k < i; k++)
+            if (keys[k].size == keys[i].size && equal_padded(keys[k].data, keys[i].data, keys[i].size))
+                return true;
+    }
+    return count > FEW;
 }
 
 /* Of equal keys, the last one's value wins, in the first one's place. */
@@ -151,30 +169,35 @@ static void drop_repeated_keys(Assembly *assembly, size_t begun, size_t count) {
     names_free(&last);
 }
 
-static void assemble(Assembly *assembly, const Node *node);
+static void assemble_nested(Assembly *assembly, const Node *node);
+
+/* A flat node is reached only if it is wanted, or is part of a list or map that is. */
+ALWAYS_INLINE void assemble(Assembly *assembly, const Node *node) {
+    ColumnReader *column = kind_is_nested(node->type.kind) ? NULL : expect(assembly, node->first_leaf);
+    if (column)
+        tagged_append(assembly->out, &column->window.values, column->next++);
+    else
+        assemble_nested(assembly, node);
+}
 
 static void assemble_items(Assembly *assembly, const Node *node, uint32_t leaf, size_t begun) {
     size_t count = 0;
     do {
-        for (uint32_t i = 0; i < node->type.child_count; i++)
-            assemble(assembly, &node->children[i]);
+        for (const Node *child = node->children; child < node->children + node->type.child_count; child++)
+            assemble(assembly, child);
         count++;
         if (assembly->out->size > MAX_BATCH_BYTES)
             fail(assembly, leaf, too_large);
     } while (repeats_at(assembly, leaf, node->item_repetition));
-    if (node->type.kind == KIND_MAP && count > 1 && !assembly->failed)
+    if (node->type.kind == KIND_MAP && !assembly->failed && !assembly->out->failed &&
+        may_repeat_keys(slice_from(buffer_slice(assembly->out), begun), count))
         drop_repeated_keys(assembly, begun, count);
 }
 
-static void assemble(Assembly *assembly, const Node *node) {
+static void assemble_nested(Assembly *assembly, const Node *node) {
     uint32_t leaf = next_wanted(assembly->reader, node, node->first_leaf);
     ColumnReader *column = leaf == NO_COLUMN ? NULL : expect(assembly, leaf);
     unsigned level = column ? column->window.definitions[column->next] : 0;
-    if (column && !kind_is_nested(node->type.kind)) {
-        Value value = vector_get(&column->window.values, column->next++);
-        value_encode(assembly->out, &value);
-        return;
-    }
     if (!column || level < node->definition) {
         value_encode(assembly->out, &(Value){0});
         pass_entries(assembly, node);

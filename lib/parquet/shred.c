@@ -1,6 +1,7 @@
 #include "parquet/shred.h"
 
 #include "base/text.h"
+#include "tuple/tagged.h"
 #include "tuple/value_text.h"
 
 bool shred_misfit(const Branch *branch, const Value *value, Error *error) {
@@ -31,15 +32,15 @@ static bool shred(const Shredder *shredder, const Branch *branch, const Value *v
 static bool shred_struct(const Shredder *shredder, const Branch *branch, const Value *value, uint32_t repetition) {
     Cursor items = cursor_over(value->text);
     size_t unplaced = 0;
-    for (; cursor_left(&items); unplaced += value_decode(&items).kind != KIND_NULL)
-        value_decode(&items);
+    for (; cursor_left(&items); unplaced += tagged_take(&items).kind != KIND_NULL)
+        tagged_take(&items);
     for (const Branch *child = branch->children; child < branch->children + branch->type.child_count; child++) {
         Value member = {0};
         const uint8_t *start = items.at;
         for (bool searching = value->text.size; searching;) {
             items = cursor_left(&items) ? items : cursor_over(value->text);
-            Slice name = value_decode(&items).text;
-            Value item = value_decode(&items);
+            Slice name = tagged_take(&items).text;
+            Value item = tagged_take(&items);
             bool found = slice_equal(name, child->type.name);
             member = found ? item : member;
             searching = !found && items.at != start;
@@ -63,7 +64,7 @@ static bool shred(const Shredder *shredder, const Branch *branch, const Value *v
         return shred_struct(shredder, branch, value, repetition);
     for (Cursor items = cursor_over(value->text); cursor_left(&items); repetition = branch->repetition + 1)
         for (uint32_t i = 0; i < branch->type.child_count; i++) {
-            Value item = value_decode(&items);
+            Value item = tagged_take(&items);
             if (!shred(shredder, &branch->children[i], &item, repetition))
                 return false;
         }

@@ -1,5 +1,5 @@
 /* The tagged encoding of a single value, specified in tuples(5). */
-#include "tuple/value.h"
+#include "tuple/tagged.h"
 
 enum { TAG_ABSENT = 0x1f, TAG_WIDE = 0x20 };
 
@@ -79,7 +79,7 @@ static bool validate_items(const Value *nested, int depth) {
     size_t count = 0;
     Cursor items = cursor_over(nested->text);
     for (; cursor_left(&items); count++) {
-        Value item = value_decode_item(&items);
+        Value item = tagged_take(&items);
         bool is_name = nested->kind == KIND_STRUCT && count % 2 == 0;
         if (is_name && item.kind != KIND_STRING)
             return false;

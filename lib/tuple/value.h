@@ -69,13 +69,6 @@ static inline unsigned tag_for_short(Kind kind) {
 void value_encode(Buffer *out, const Value *value);
 /* Checks the value itself, but not a nested value's items. A fault fails the cursor, and gives null or no text. */
 Value value_decode(Cursor *cursor);
-
-/* The same, for loops over a nested value's items, most of which are names and other short strings. */
-static inline Value value_decode_item(Cursor *cursor) {
-    if (cursor_left(cursor) && *cursor->at >= TAG_SHORT_STRING)
-        return value_text(KIND_STRING, cursor_take(cursor, cursor_byte(cursor) % SHORT_LIMIT));
-    return value_decode(cursor);
-}
 /* Whether `bytes` are exactly one sound value, items and all. */
 bool value_validate(Slice bytes);
 /* Call around the encoding of a nested value's items. A struct's or a map's alternate between keys and values. */

@@ -3,6 +3,7 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "tuple/json.h"
+#include "tuple/tagged.h"
 
 #include <math.h>
 
@@ -120,7 +121,7 @@ static void append_json_items(Buffer *out, const Value *nested, TextContext *con
     buffer_append_byte(out, list ? '[' : '{');
     size_t count = 0;
     for (Cursor items = cursor_over(nested->text); cursor_left(&items); count++) {
-        Value item = value_decode_item(&items);
+        Value item = tagged_take(&items);
         bool is_key = !list && count % 2 == 0;
         if (count)
             buffer_append_byte(out, list || is_key ? ',' : ':');
