@@ -254,3 +254,10 @@
 		gives 'colscan -c n a.parquet | tuplecat -t jsonl | tail -n 1' "{\"n\":${odd#*:}}"
 	done
 }
+
+@test "--route keeps each file's rows in order, as its share of a batch grows and shrinks" {
+	awk 'BEGIN { srand(12); print "k,n,text"
+		for (n = 0; n < 200000; n++) printf "%d,%d,%s\n", (rand() < 0.6 ? int(n / 9000) % 4 : rand() * 150), n, n % 17 ? sprintf("%090d", n) : "" }' >a.csv
+	gives "splitlines a.csv | tuplecat --no-header --route 'out/{k}.csv'"
+	same 'sed 1d a.csv | sort -s -t , -k 1,1n' "cat \$(seq -f out/%g.csv 0 149)"
+}

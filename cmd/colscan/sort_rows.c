@@ -1,7 +1,6 @@
 /* A record's payload is its row's tagged values. Under a limit, the first key's value comes before them. */
 #include "colscan/sort_rows.h"
 
-#include "colscan/cells.h"
 #include "tuple/order.h"
 #include "tuple/tagged.h"
 
@@ -149,9 +148,9 @@ static bool put_payloads(const Output *output, OutputJob *job, Error *error) {
     job->bytes.size = job->rests.size = 0;
     bool made =
         batch.columns && !job->bytes.failed && !job->rests.failed &&
-        (output->sorter->limit == NO_LIMIT || cells_take_column(bytes, rests, rows, false, &(Vector){0}, arena));
+        (output->sorter->limit == NO_LIMIT || tagged_take_column(bytes, rests, rows, false, &(Vector){0}, arena));
     for (uint32_t i = 0; made && i < schema->count; i++)
-        made = cells_take_column(bytes, rests, rows, schema->open, &batch.columns[i], arena);
+        made = tagged_take_column(bytes, rests, rows, schema->open, &batch.columns[i], arena);
     return made ? sink_put(output->sink, &job->job, &batch, error) != STEP_FAILED : error_memory(error);
 }
 

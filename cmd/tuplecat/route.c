@@ -1,16 +1,22 @@
 #include "tuplecat/route.h"
 
+#include "tuple/tagged.h"
 #include "tuplecat/publish.h"
 
 #include <unistd.h>
 
 enum { MOST_HELD = 16 * 1024 * 1024, FRAME_BYTES = 256 * 1024, MOST_TARGETS = 1000000 };
+/* So many of a batch's rows make a frame at once. Fewer wait for more, as tagged values. */
+enum { FRAME_ROWS = 128 };
 
 typedef struct {
     const char *path;
     const char *hidden; /* set while a file of that name may exist */
-    Buffer held;        /* tagged values, row after row */
+    Buffer frames;      /* not yet spooled */
+    Buffer loose;       /* the rows after those: each is its size in 32 bits, and its tagged values */
     Buffer runs;        /* SpoolRun */
+    uint64_t frame_rows;
+    uint32_t batch_rows; /* its share of the batch in hand */
 } Target;
 
 bool router_open(Router *router, Error *error) {
@@ -23,24 +29,34 @@ bool router_open(Router *router, Error *error) {
                                 &(ParquetOptions){options->pinned, options->bloom, router->tool->threads}, error));
 }
 
-static bool spool_some(Router *router, Target *target, Cursor *held, Error *error) {
+static bool add_frame(Router *router, Target *target, const Batch *batch, Error *error) {
+    target->frame_rows += batch->selection.count;
+    return frame_append_batch(&target->frames, batch, &router->scratch, error);
+}
+
+static bool frame_some(Router *router, Target *target, uint32_t *at, Error *error) {
     const Schema *schema = router->output;
-    Arena *arena = &router->scratch;
-    arena_reset(arena);
-    uint32_t most = (uint32_t)MIN(batch_row_limit(schema->count), cursor_left(held)), rows = 0;
-    Value *values = ARENA_ARRAY(arena, Value, (size_t)most * schema->count);
-    if (!values)
-        return error_memory(error);
-    for (const uint8_t *start = held->at; rows < most && cursor_left(held) && held->at - start < FRAME_BYTES; rows++)
-        for (size_t i = 0; i < schema->count; i++)
-            values[i * most + rows] = value_decode(held);
-    Batch batch;
-    if (!batch_from_values(&batch, schema, values, most, rows, arena))
-        return error_memory(error);
-    router->frames.size = 0;
-    return frame_append_batch(&router->frames, &batch, arena, error) &&
-           spool_add(&router->spool, &target->runs, router->spool.placement, buffer_slice(&router->frames), rows,
-                     error);
+    const uint8_t *bytes = target->loose.data;
+    const size_t end = MIN(target->loose.size, (size_t)*at + FRAME_BYTES);
+    const uint32_t most = (uint32_t)MIN(batch_row_limit(schema->count), end - *at);
+    Span *rests = ARENA_ARRAY(&router->scratch, Span, most);
+    Batch batch = {schema, ARENA_ARRAY(&router->scratch, Vector, schema->count), .rows = 0};
+    bool made = rests && batch.columns;
+    for (; made && batch.rows < most && *at < end; *at += 4 + load32(bytes + *at))
+        rests[batch.rows++] = (Span){*at + 4, load32(bytes + *at)};
+    for (uint32_t i = 0; made && i < schema->count; i++)
+        made = tagged_take_column(bytes, rests, batch.rows, true, &batch.columns[i], &router->scratch);
+    batch.selection = selection_all(batch.rows);
+    return made ? add_frame(router, target, &batch, error) : error_memory(error);
+}
+
+static bool frame_loose(Router *router, Target *target, Error *error) {
+    ArenaMark mark = arena_mark(&router->scratch);
+    for (uint32_t at = 0; at < target->loose.size; arena_rewind(&router->scratch, mark))
+        if (!frame_some(router, target, &at, error))
+            return false;
+    buffer_free(&target->loose);
+    return true;
 }
 
 static bool spool_held(Router *router, Error *error) {
@@ -48,10 +64,12 @@ static bool spool_held(Router *router, Error *error) {
         return true;
     router->held = 0;
     BUFFER_EACH (Target, target, &router->targets) {
-        for (Cursor held = cursor_over(buffer_slice(&target->held)); cursor_left(&held);)
-            if (!spool_some(router, target, &held, error))
-                return false;
-        buffer_free(&target->held);
+        if (!frame_loose(router, target, error) ||
+            (target->frame_rows && !spool_add(&router->spool, &target->runs, router->spool.placement,
+                                              buffer_slice(&target->frames), target->frame_rows, error)))
+            return false;
+        buffer_free(&target->frames);
+        target->frame_rows = 0;
     }
     return true;
 }
@@ -98,14 +116,71 @@ static bool add_target(Router *router, Slice path, uint32_t *number, Error *erro
     return true;
 }
 
-static Target *find_target(Router *router, const Batch *batch, uint32_t row, Error *error) {
+static bool find_target(Router *router, const Batch *batch, uint32_t row, uint32_t *number, Error *error) {
     Slice path;
     if (!pattern_expand(&router->pattern, batch, row, router->options->zone, &path, error))
-        return NULL;
-    uint32_t number = names_find(&router->by_path, path);
-    if (number == NAME_MISSING && !add_target(router, path, &number, error))
-        return NULL;
-    return BUFFER_ITEMS(&router->targets, Target) + number;
+        return false;
+    *number = names_find(&router->by_path, path);
+    return *number != NAME_MISSING || add_target(router, path, number, error);
+}
+
+static bool hold_row(Router *router, Target *target, const Batch *batch, uint32_t row, Error *error) {
+    Buffer *loose = &target->loose;
+    const size_t start = loose->size;
+    buffer_extend(loose, 4);
+    for (uint32_t i = 0; i < batch->schema->count; i++)
+        tagged_append(loose, &batch->columns[i], row);
+    if (!buffer_check(loose, error))
+        return false;
+    store32(loose->data + start, (uint32_t)(loose->size - start - 4));
+    router->held += loose->size - start;
+    target->batch_rows--;
+    return true;
+}
+
+/* Takes all the target's rows, of which `first` is the first. */
+static bool hold_share(Router *router, Batch share, const uint32_t *numbers, uint32_t first, Error *error) {
+    Target *target = BUFFER_ITEMS(&router->targets, Target) + numbers[first];
+    uint32_t *rows = ARENA_ARRAY(&router->scratch, uint32_t, target->batch_rows);
+    if (!rows)
+        return error_memory(error);
+    for (uint32_t row = first, count = 0; count < target->batch_rows; row++) {
+        rows[count] = row;
+        count += numbers[row] == numbers[first];
+    }
+    share.selection = (Selection){rows, target->batch_rows};
+    target->batch_rows = 0;
+    if (!frame_loose(router, target, error))
+        return false;
+    const size_t before = target->frames.size;
+    bool added = add_frame(router, target, &share, error);
+    router->held += target->frames.size - before;
+    return added;
+}
+
+static bool hold_rows(Router *router, const Batch *input, uint32_t count, Error *error) {
+    arena_reset(&router->scratch);
+    uint32_t *numbers = ARENA_ARRAY(&router->scratch, uint32_t, count);
+    Batch batch = {router->output, ARENA_ARRAY(&router->scratch, Vector, router->output->count), .rows = input->rows};
+    if (!numbers || !batch.columns)
+        return error_memory(error);
+    for (uint32_t i = 0; i < router->output->count; i++)
+        batch.columns[i] = input->columns[router->kept[i]];
+    for (uint32_t row = 0; row < count; row++) {
+        if (!find_target(router, input, row, &numbers[row], error))
+            return false;
+        BUFFER_ITEMS(&router->targets, Target)[numbers[row]].batch_rows++;
+    }
+    bool held = true;
+    for (uint32_t row = 0; held && row < count; row++) {
+        Target *target = BUFFER_ITEMS(&router->targets, Target) + numbers[row];
+        if (target->batch_rows >= FRAME_ROWS)
+            held = hold_share(router, batch, numbers, row, error);
+        else if (target->batch_rows)
+            held = hold_row(router, target, &batch, row, error);
+        held = held && (router->held <= MOST_HELD || spool_held(router, error));
+    }
+    return held;
 }
 
 static Step take(void *context, Job *job, Batch *batch, const Origin *origin, Error *error) {
@@ -113,19 +188,10 @@ static Step take(void *context, Job *job, Batch *batch, const Origin *origin, Er
     Router *router = context;
     if (!pool_wait_turn(&job->pool, error) || !declare(router, batch->schema, error))
         return STEP_FAILED;
-    for (uint32_t row = 0; row < batch->rows && router->rows < router->options->limit; row++, router->rows++) {
-        Target *target = find_target(router, batch, row, error);
-        if (!target)
-            return STEP_FAILED;
-        size_t before = target->held.size;
-        for (uint32_t i = 0; i < router->output->count; i++) {
-            Value value = vector_get(&batch->columns[router->kept[i]], row);
-            value_encode(&target->held, &value);
-        }
-        router->held += target->held.size - before;
-        if (!buffer_check(&target->held, error) || (router->held > MOST_HELD && !spool_held(router, error)))
-            return STEP_FAILED;
-    }
+    const uint32_t count = (uint32_t)MIN(batch->rows, router->options->limit - router->rows);
+    router->rows += count;
+    if (!hold_rows(router, batch, count, error))
+        return STEP_FAILED;
     return router->rows < router->options->limit ? STEP_OK : STEP_END;
 }
 
@@ -212,11 +278,11 @@ void router_close(Router *router) {
     BUFFER_EACH (Target, target, &router->targets) {
         if (target->hidden)
             unlink(target->hidden);
-        buffer_free(&target->held);
+        buffer_free(&target->loose);
+        buffer_free(&target->frames);
         buffer_free(&target->runs);
     }
     buffer_free(&router->targets);
-    buffer_free(&router->frames);
     pattern_free(&router->pattern);
     names_free(&router->by_path);
     parquet_writer_close(&router->parquet);

@@ -14,7 +14,7 @@ typedef struct {
 
     OutputFormat format;
     Pattern pattern;
-    Buffer targets, frames;
+    Buffer targets;
     Names by_path;
     const Schema *input, *output;
     uint32_t *kept; /* the input's column for each of the output's */

@@ -58,4 +58,10 @@ static inline void tagged_append(Buffer *out, const Vector *vector, uint32_t row
     }
 }
 
+/*
+ * Makes a column of the first tagged value in each of `rests`, which are places in the padded `bytes` and move on past
+ * it. An empty one gives a null, which is absent if the schema `is_open`. The column borrows the bytes.
+ */
+bool tagged_take_column(const uint8_t *bytes, Span *rests, uint32_t rows, bool is_open, Vector *column, Arena *arena);
+
 #endif

@@ -1,5 +1,4 @@
-#include "colscan/cells.h"
-
+/* Turns rows of tagged values back into columns. */
 #include "tuple/tagged.h"
 
 static inline Value peek(const uint8_t *bytes, Span rest, uint32_t *size) {
@@ -55,7 +54,7 @@ static bool take_any(const uint8_t *bytes, const Span *rests, uint32_t rows, boo
     return values && vector_from_values(column, values, selection_all(rows), arena);
 }
 
-bool cells_take_column(const uint8_t *bytes, Span *rests, uint32_t rows, bool is_open, Vector *column, Arena *arena) {
+bool tagged_take_column(const uint8_t *bytes, Span *rests, uint32_t rows, bool is_open, Vector *column, Arena *arena) {
     uint32_t *sizes = ARENA_ARRAY(arena, uint32_t, rows);
     void *words = ARENA_ARRAY(arena, int64_t, rows);
     if (!sizes || !words)
