@@ -46,6 +46,11 @@ make_input() {
 	plain.parquet) make_input events.parquet && rewrite "$1" 'dictionary_size_limit 1, compression snappy' ;;
 	tiny.parquet) make_input events.parquet && rewrite "$1" 'row_group_size 2048' ;;
 	snappy.parquet) make_input events.parquet && rewrite "$1" 'compression snappy' ;;
+	nested.parquet | nested.jsonl)
+		make_input events.parquet
+		duckdb -c "copy (select time, {request: {method: method, path: path, agent: agent}, response: {status: status, bytes: bytes}} as http,
+			[status, bytes, user] as numbers from 'events.parquet') to '$1'"
+		;;
 	*) write_input "$1" >"$1.new" && mv "$1.new" "$1" ;;
 	esac
 	[[ $1 != *.indexed ]] || splitlines --index "$1"

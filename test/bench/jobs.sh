@@ -51,6 +51,14 @@ for each in events snappy plain tiny; do
 		job "parquet $each" $each.parquet "colscan @ $top | tuplecat" duckdb "$sql_top" polars "pl.scan_parquet('@')$polars_top"
 	fi
 done
+if is_installed duckdb; then
+	fields="-g http.response.status -a 'sum(http.response.bytes)' | tuplecat"
+	sql_fields="select http.response.status, sum(http.response.bytes) from '@' group by 1"
+	job 'shape JSON fields' nested.jsonl "splitlines @ | colscan $fields" duckdb "$sql_fields"
+	job 'parquet fields' nested.parquet "colscan @ $fields" duckdb "$sql_fields"
+	job 'parquet lists' nested.parquet "colscan @ -a 'sum(numbers[2])' | tuplecat" duckdb "select sum(numbers[2]) from '@'"
+	job 'write nested parquet' nested.parquet 'colscan @ | tuplecat -t parquet' duckdb "copy (from '@') to '/dev/stdout' (format parquet)"
+fi
 
 for format in csv tsv excel jsonl json pig table parquet; do
 	case $format in
@@ -63,6 +71,9 @@ for format in csv tsv excel jsonl json pig table parquet; do
 done
 job 'write csv from parquet' events.parquet 'colscan @ | tuplecat -t csv' duckdb "copy (from '@') to '/dev/stdout'" \
 	polars "pl.scan_parquet('@').sink_csv(out)"
+job 'write routed' events.csv "splitlines -f csv @ | tuplecat --force --route 'routed/{status}.csv'" \
+	duckdb "copy (from '@') to 'partitioned' (format csv, partition_by (status), overwrite)"
+job 'sort latest ten' events.parquet "colscan @ -s 'time desc' -n 10 | tuplecat" duckdb "from '@' order by time desc limit 10"
 job 'sort' events.csv "splitlines -f csv @ | colscan -s 'bytes, id' | tuplecat -t csv" \
 	duckdb "copy (from '@' order by bytes, id) to '/dev/stdout'" polars "pl.scan_csv('@').sort('bytes', 'id').sink_csv(out)"
 job 'sort two numbers' events.parquet "colscan @ -c 'id, latency' -s latency | tuplecat -t csv" \
@@ -92,6 +103,8 @@ query 'aggregate all distinct' 'count(distinct id), count(distinct user)'
 job 'aggregate summary' events.parquet 'colscan @ --summary | tuplecat' duckdb "summarize from '@'"
 job 'aggregate many groups' events.parquet "colscan @ -g id -a 'sum(bytes) as b' -s 'b desc' -n 10 | tuplecat" \
 	duckdb "select id, sum(bytes) b from '@' group by 1 order by b desc limit 10"
+job 'aggregate pairs' events.parquet 'colscan @ -g client,path | tuplecat -t csv' \
+	duckdb "copy (select client, path, count(*) from '@' group by all) to '/dev/stdout'"
 
 job 'compress gzip' access.log 'tcompress -c @' bgzip "bgzip --threads $(nproc) -c @" pigz 'pigz -c @'
 job 'compress zstd' access.log 'tcompress -C zstd -c @' zstd 'zstd -T0 -c @'
