@@ -76,21 +76,21 @@ static bool give_piece(Piece piece, size_t *places, Buffer *gathered, ItemTaker 
             buffer_append(&present, &entry->group, sizeof entry->group);
         places[entry->group] += entry->size;
     }
-    gathered->size = 0;
+    size_t total = 0;
     BUFFER_EACH (uint32_t, group, &present) {
-        size_t start = gathered->size;
-        buffer_extend(gathered, places[*group]);
-        places[*group] = start;
+        size_t size = places[*group];
+        places[*group] = total;
+        total += size;
     }
-    bool given = buffer_check(&present, error) && buffer_check(gathered, error);
+    uint8_t *to = buffer_reserve(gathered, total);
+    bool given = (to && !present.failed) || error_memory(error);
     for (const LogEntry *entry = piece.entries; given && entry < end; piece.values += entry++->size) {
-        memcpy(gathered->data + places[entry->group], piece.values, entry->size);
+        memcpy(to + places[entry->group], piece.values, entry->size);
         places[entry->group] += entry->size;
     }
     size_t start = 0;
     BUFFER_EACH (uint32_t, group, &present) {
-        given =
-            given && take(context, *group, piece.order, (Slice){gathered->data + start, places[*group] - start}, error);
+        given = given && take(context, *group, piece.order, (Slice){to + start, places[*group] - start}, error);
         start = places[*group];
         places[*group] = 0;
     }
