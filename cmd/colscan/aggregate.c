@@ -55,7 +55,6 @@ bool aggregate_merge_count(Folding *folding, void *state, Cursor *saved) {
 
 bool aggregate_count_many(Folding *folding, Targets *targets, Vector *values) {
     (void)values;
-    enum { FEW_GROUPS = 64, LANES = 4 };
     uint64_t *counts = (uint64_t *)(void *)targets->states;
     const size_t stride = folding->expr->aggregate->state_size / sizeof *counts;
     const uint32_t *groups = targets->groups, *rows = targets->rows.rows;

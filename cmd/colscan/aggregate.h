@@ -23,6 +23,8 @@ typedef struct {
 
 /* The states of more than this many outgrow the cache. */
 enum { MANY_GROUPS = 8192 };
+/* Up to this many, a batch is first added up on the stack, in several lanes for each. */
+enum { FEW_GROUPS = 64, LANES = 4 };
 
 /* With many groups each state is a cache miss, and it may lie across two lines. */
 ALWAYS_INLINE void prefetch_state(const uint8_t *state, size_t size) {

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { LOOK_AHEAD = 32, FEW_GROUPS = 64, LANES = 4 };
+enum { LOOK_AHEAD = 32 };
 
 static bool add_count(Folding *folding, void *state, Value *args) {
     (void)folding, (void)args;

@@ -95,19 +95,18 @@ static bool try_vectorised(Evaluator *evaluator, const Expr *expr, const Vector 
     Selection present = rows;
     for (uint32_t k = 0; k < expr->count; k++) {
         flat[k] = args[k];
-        if (!vector_drop_nulls(&flat[k], &present, evaluator->arena) ||
+        if ((!expr->function->sees_nulls && !vector_drop_nulls(&flat[k], &present, evaluator->arena)) ||
             !vector_flatten(&flat[k], rows, evaluator->arena))
             return false;
     }
-    if (expr->function->sees_nulls)
-        return expr->function->vectorised(evaluator, expr, flat, rows, result);
     uint8_t *nulls = present.count < rows.count ? arena_allocate(evaluator->arena, selection_extent(rows)) : NULL;
     if (!present.count || (present.count < rows.count && !nulls) ||
         !expr->function->vectorised(evaluator, expr, flat, present, result))
         return false;
-    if (nulls)
-        memset(nulls, NULL_PLAIN, selection_extent(rows));
-    for (uint32_t i = 0; nulls && i < present.count; i++)
+    if (!nulls)
+        return true;
+    memset(nulls, NULL_PLAIN, selection_extent(rows));
+    for (uint32_t i = 0; i < present.count; i++)
         nulls[present.rows[i]] = 0;
     result->nulls = nulls;
     return true;

@@ -11,14 +11,14 @@ static bool to_exact(Value number, const Field *type, Value *result) {
         /* As in DuckDB, a float rounds to the even integer, and to a decimal by way of its scale. */
         double real = number.real;
         if (type->scale != SCALE_VARIES)
-            real = type->kind == KIND_DECIMAL ? round(real * (double)number_power(type->scale)) : rint(real);
+            real = type->kind == KIND_DECIMAL ? round(real * (double)number_power(type->scale)) : nearbyint(real);
         if (!(fabs(real) < 1e38))
             return false;
         if (type->scale == SCALE_VARIES)
             return value_parse(slice_between(text, number_put_real(text, real, number.kind == KIND_FLOAT)), type, NULL,
                                result) &&
                    !result->wide;
-        number = value_counted(KIND_DECIMAL, fabs(real) < 0x1p63 ? (int64_t)real : (Int128)real, type->scale);
+        number = value_counted(KIND_DECIMAL, (Int128)real, type->scale);
     }
     *result = number;
     result->kind = type->kind;

@@ -163,15 +163,15 @@ bool operands_open_parquet(Operands *operands, size_t index, ParquetInput *input
 }
 
 bool parquet_input_constant(const ParquetInput *input, uint32_t column, Value *value) {
-    uint32_t source = column < input->schema->count ? input->sources[column] : NO_COLUMN,
-             own = input->file.schema.count;
+    if (parquet_input_node(input, column))
+        return false;
     if (column == FILE_COLUMN)
         *value = value_text(KIND_STRING, slice_of(input->operand->path));
-    else if (source != NO_COLUMN && source >= own)
-        *value = input->partition.values[source - own];
+    else if (column != NO_COLUMN && input->sources[column] != NO_COLUMN)
+        *value = input->partition.values[input->sources[column] - input->file.schema.count];
     else
         *value = value_null(false);
-    return !parquet_input_node(input, column);
+    return true;
 }
 
 const Node *parquet_input_node(const ParquetInput *input, uint32_t column) {

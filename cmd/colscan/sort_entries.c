@@ -13,8 +13,6 @@ static Bucket part_of(Bucket whole, size_t start, size_t count) {
     return (Bucket){whole.entries + start, whole.other + start, whole.home + start, count};
 }
 
-static inline Uint128 prefix_of(const SortEntry *entry) { return (Uint128)entry->high << 64 | entry->low; }
-
 static void insert_at_home(Bucket bucket) {
     for (size_t i = 0; i < bucket.count; i++) {
         SortEntry moved = bucket.entries[i];
@@ -35,7 +33,7 @@ static void reload(Bucket bucket, size_t depth) {
 /* Rows come in their order and the sort is stable, so those with equal values are found to be sorted already. */
 static bool is_rising(Bucket bucket) {
     size_t i = 1;
-    while (i < bucket.count && prefix_of(&bucket.entries[i - 1]) < prefix_of(&bucket.entries[i]))
+    while (i < bucket.count && sort_prefix(&bucket.entries[i - 1]) < sort_prefix(&bucket.entries[i]))
         i++;
     return i == bucket.count;
 }
@@ -56,14 +54,14 @@ static void distribute(Bucket *bucket, int shift, size_t digits, size_t *ends) {
     const size_t count = bucket->count;
     memset(ends, 0, digits * sizeof *ends);
     for (size_t i = 0; i < count; i++)
-        ends[(size_t)(prefix_of(&from[i]) >> shift) & (digits - 1)]++;
+        ends[(size_t)(sort_prefix(&from[i]) >> shift) & (digits - 1)]++;
     for (size_t digit = 0, start = 0; digit < digits; digit++) {
         size_t size = ends[digit];
         ends[digit] = start;
         start += size;
     }
     for (size_t i = 0; i < count; i++) {
-        SortEntry *place = &to[ends[(size_t)(prefix_of(&from[i]) >> shift) & (digits - 1)]++];
+        SortEntry *place = &to[ends[(size_t)(sort_prefix(&from[i]) >> shift) & (digits - 1)]++];
         __builtin_prefetch(place + 4, 1);
         *place = from[i];
     }

@@ -227,8 +227,8 @@ size_t sorter_take(Sorter *sorter, const uint8_t **stored, size_t most) {
         Run *run = merge->heap[0];
         stored[count++] = run->head.record;
         /* Keys that start alike are compared in their records. */
-        if (run->end - run->next > LOOK_AHEAD && run->next[LOOK_AHEAD].low == run->next[LOOK_AHEAD - 1].low &&
-            run->next[LOOK_AHEAD].high == run->next[LOOK_AHEAD - 1].high)
+        if (run->end - run->next > LOOK_AHEAD &&
+            sort_prefix(&run->next[LOOK_AHEAD]) == sort_prefix(&run->next[LOOK_AHEAD - 1]))
             record_prefetch(run->next[LOOK_AHEAD].record, 1);
         if (advance_in_memory(run) == STEP_END)
             merge->heap[0] = merge->heap[--merge->count];

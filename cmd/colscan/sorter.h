@@ -34,9 +34,11 @@ typedef struct {
     const uint8_t *record;
 } SortEntry;
 
+static inline Uint128 sort_prefix(const SortEntry *entry) { return (Uint128)entry->high << 64 | entry->low; }
+
 static inline bool sort_comes_before(const SortEntry *a, const SortEntry *b) {
     if (a->high != b->high || a->low != b->low)
-        return ((Uint128)a->high << 64 | a->low) < ((Uint128)b->high << 64 | b->low);
+        return sort_prefix(a) < sort_prefix(b);
     return slice_compare(record_at(a->record).key, record_at(b->record).key) < 0;
 }
 

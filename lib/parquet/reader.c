@@ -81,11 +81,12 @@ static void fail(Assembly *assembly, uint32_t leaf, const char *cause) {
 static void fill_window(Assembly *assembly, ColumnReader *column, uint32_t leaf) {
     arena_reset(&column->arena);
     column->next = 0;
-    if (!leaf_read_entries(&column->leaf, WINDOW, &column->window, &column->arena, assembly->error))
+    Entries *window = &column->window;
+    bool filled = leaf_read_entries(&column->leaf, WINDOW, window, &column->arena, assembly->error) &&
+                  (!window->count || vector_flatten(&window->values, selection_all(window->count), &column->arena) ||
+                   error_memory(assembly->error));
+    if (!filled)
         fail(assembly, leaf, NULL);
-    else if (column->window.count &&
-             !vector_flatten(&column->window.values, selection_all(column->window.count), &column->arena))
-        fail(assembly, leaf, "out of memory");
 }
 
 /* NULL at the leaf's end. */
